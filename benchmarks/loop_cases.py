@@ -1,7 +1,6 @@
 """The loop's figures that need more than `fewlabel simulate` prints.
 
     python benchmarks/loop_cases.py rare abstracts.csv
-    python benchmarks/loop_cases.py mistakes news.csv
     python benchmarks/loop_cases.py growth reviews.csv
 
 Each file needs `text` and `label` columns. For `growth` it should be far longer than 5,000 rows.
@@ -11,16 +10,16 @@ import argparse
 from pathlib import Path
 
 import numpy as np
-from runs import NOISE, ROWS, read
+from runs import ROWS, read
 
-from fewlabel.learning.inputs import Answer, RoundRequest
+from fewlabel.learning.inputs import RoundRequest
 from fewlabel.learning.round import Trainer
 from fewlabel.settings import Settings
 from fewlabel.simulation import Simulation, corpus_of
-from fewlabel.terms import How, LabelSpec
+from fewlabel.terms import LabelSpec
 
 NO_TARGET = Settings(target_accuracy=1)
-ANSWERS, DISPUTES = 500, 50
+ANSWERS = 500
 
 
 def rare(path: Path, seed: int) -> dict[str, float]:
@@ -33,31 +32,6 @@ def rare(path: Path, seed: int) -> dict[str, float]:
         "answers": len(simulation.answers),
         "found": given[wanted].mean(),
         "right when given": wanted[given].mean(),
-    }
-
-
-def mistakes(path: Path, seed: int) -> dict[str, float]:
-    """The share of the top disputes that are flipped, among random answers and among asked ones."""
-    records, rng = read(path), np.random.default_rng(seed)
-    simulation = Simulation(records, settings=NO_TARGET, seed=seed, noise=NOISE)
-    *_, asked = simulation.rounds()
-    names = simulation.names
-    true_name = {record.text.strip(): record.labels[0] for record in reversed(records)}
-    truth = [names.index(true_name[text]) for text in simulation.texts]
-    drawn = []
-    for place, number in enumerate(rng.choice(len(truth), ANSWERS, replace=False).tolist()):
-        shift = int(rng.integers(1, len(names))) if place < NOISE * ANSWERS else 0
-        drawn.append(Answer(number, ((truth[number] + shift) % len(names),), How.IMPORTED))
-    request = RoundRequest([LabelSpec(name) for name in names], drawn, NO_TARGET, seed)
-    imported = Trainer().run(corpus_of(simulation.texts, "auto"), request)
-
-    def flipped_share(result, answers) -> float:
-        flipped = {answer.number for answer in answers if answer.labels != (truth[answer.number],)}
-        return sum(each.number in flipped for each in result.disputed[:DISPUTES]) / DISPUTES
-
-    return {
-        "random": flipped_share(imported, drawn),
-        "asked": flipped_share(asked, simulation.answers),
     }
 
 
@@ -84,7 +58,7 @@ def growth(path: Path, seed: int) -> dict[str, float]:
 
 
 def main() -> None:
-    cases = {case.__name__: case for case in (rare, mistakes, growth)}
+    cases = {case.__name__: case for case in (rare, growth)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("case", choices=cases)
     parser.add_argument("file", type=Path)

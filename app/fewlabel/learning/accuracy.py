@@ -99,7 +99,7 @@ class Judge:
         if not len(rows) or self._request.settings.learner != "auto":
             return None
         weight = min(0.5, _MOST_UNASKED / len(rows)) * training.typicality(rows) ** 2
-        verdicts = training.task.verdicts(training.held_out[rows])
+        verdicts = training.task.verdicts(training.default.held_out[rows])
         return Evidence(
             self._cases(np.array([training.answers[row].number for row in rows]), verdicts),
             credit=(verdicts.guesses == training.lessons.targets[rows]).all(axis=1).astype(float),

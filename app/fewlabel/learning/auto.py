@@ -20,7 +20,7 @@ _NEIGHBOURS_SAY = 0.5
 
 
 class AutoModel:
-    """`on_pool` and `held_out` are probabilities for the pool's texts and for the lessons."""
+    """`on_pool` has probabilities for the pool's texts, `held_out` and `by_names` for lessons."""
 
     def __init__(
         self,
@@ -39,6 +39,8 @@ class AutoModel:
         priors = np.reshape(self._said, (len(named), *lessons.targets.shape)).astype(np.float32)
         self._regression = Regression(lessons, priors, rng)
         self._trust = trust = self._regression.mix.trust.tolist()
+        self.by_names = self._said[-1] + self._even
+        self.worth_of_names = self._regression.mix.worth_of_names
         held_out = self._regression.held_out(np.tensordot(np.float32(trust), priors, 1))
         self._link = task.link(held_out, lessons.targets, lessons.weights)
         self.held_out = self._link(held_out)

@@ -1,41 +1,83 @@
-"""Answers that the model, trained without them, disagrees with."""
+"""Answers that the model, trained without them, disagrees with.
 
-from collections import Counter
+Mistakes are ranked by a panel of witnesses, each of which gives every label a share of belief.
+The model alone is too noisy about unlikely labels to tell a slip from a hard case, where some
+witness still sees a reason for the answer.
+"""
 
 import numpy as np
+from scipy.special import softmax
 
+from fewlabel.learning.arrays import Floats
+from fewlabel.learning.inputs import Numbers
 from fewlabel.learning.ledger import distinct_sets
+from fewlabel.learning.pool import Pool
 from fewlabel.learning.results import Dispute
+from fewlabel.learning.teachers import Linear, standardised
 from fewlabel.learning.training import Training
 from fewlabel.predictions import LabelSet
 
 MOST_DISPUTES = 200
-_LEAST_CONFIDENCE = 0.5
+_MOST_SUSPECTS = 400
+_MOST_SUPPORT = 0.4  # that the model may give an answer and still dispute it
+_LEAST_SUPPORT = 1e-4  # so that no witness has a veto
+# Each witness's say, fitted by logistic regression to flipped answers on public sets.
+_MODEL, _NAMES, _WORDING, _DISCRIMINANT, _HABIT, _SHARE = 0.45, 0.5, 1.2, 0.45, 1.4, -1.0
+_USUAL_MIX_UPS = 2  # of each label, before any is seen
 
 
-def second_opinions(training: Training) -> tuple[dict[int, LabelSet], list[Dispute]]:
-    """The model's labels for every answered text, and its most confident disagreements."""
+def second_opinions(pool: Pool, training: Training) -> tuple[dict[int, LabelSet], list[Dispute]]:
+    """The model's labels for every answered text, and its disputes, the likeliest mistake first."""
     answers, targets = training.answers, training.lessons.targets
-    held_out = training.task.verdicts(training.held_out)
+    held_out = training.task.verdicts(training.default.held_out)
     label_sets, which = distinct_sets(held_out.guesses)
     said = {a.number: label_sets[index] for a, index in zip(answers, which, strict=True)}
+
     # A slip is a label that the model rules out, even if it is torn between two others.
-    confidence = np.abs(held_out.probabilities - targets).max(axis=1)
-    given = [tuple(sorted(answer.labels)) for answer in answers]
-    confidence -= _usual_confusion(list(said.values()), given)
-    confidence[(held_out.guesses == targets).all(axis=1)] = 0
+    support = 1 - np.abs(held_out.probabilities - targets).max(axis=1)
+    rows = np.flatnonzero((held_out.guesses != targets).any(axis=1) & (support < _MOST_SUPPORT))
+    rows = rows[np.argsort(support[rows])[:_MOST_SUSPECTS]]
+    if not len(rows):
+        return said, []
+    credit = _MODEL * np.log(support[rows] + _LEAST_SUPPORT)
+    for say, shares in _witnesses(pool, training, rows):
+        weakest = shares.min(axis=1, where=targets[rows], initial=np.inf)
+        weakest[np.isinf(weakest)] = 1 / targets.shape[1]  # the answer was "none of these"
+        credit += say * np.log(weakest + _LEAST_SUPPORT)
     disputes = [
-        Dispute(answers[row].number, said[answers[row].number], float(confidence[row]))
-        for row in np.argsort(-confidence)[:MOST_DISPUTES]
-        if confidence[row] > _LEAST_CONFIDENCE
+        Dispute(answers[row].number, said[answers[row].number], float(held_out.scores[row]))
+        for row in rows[np.argsort(credit)[:MOST_DISPUTES]]
     ]
     return said, disputes
 
 
-def _usual_confusion(said: list[LabelSet], given: list[LabelSet]) -> list[float]:
-    """How often each pair is mixed up. Between look-alike labels, the fault may be the model's."""
-    pairs, uses = Counter(zip(said, given, strict=True)), Counter(said + given)
+def _witnesses(pool: Pool, training: Training, rows: Numbers) -> list[tuple[float, Floats]]:
+    """Each one's say, and its belief in each label for these lessons."""
+    model, lessons, space = training.default, training.lessons, pool.space
+    suspects = lessons.features[rows]
+    taken_as = lessons.targets.astype(np.float32)
+    taken_as[rows] = model.held_out[rows]
+    believed, inside = model.on_pool.copy(), lessons.pool_rows >= 0
+    believed[lessons.pool_rows[inside]] = taken_as[inside]
+    shares = believed.mean(axis=0) + 1e-6
+
+    numbers = [training.answers[row].number for row in rows]
+    alike = pool.worded_like(numbers, suspects)
+    discriminant = Linear(space.precision @ (space.pool.layers.T @ (believed / shares - 1)))
     return [
-        2 * (pairs[one, other] + pairs[other, one] - 1) / (uses[one] + uses[other])
-        for one, other in zip(said, given, strict=True)
+        (_NAMES * model.worth_of_names, model.by_names[rows]),
+        (_WORDING, believed[alike].mean(axis=1)),
+        (_DISCRIMINANT, softmax(2 * standardised(discriminant, space.pool)(suspects), axis=1)),
+        (_HABIT, usual_answers(model.held_out, lessons.targets.astype(np.float32), rows)),
+        # Two of the others favour a label merely for being common.
+        (_SHARE, np.tile(shares, (len(rows), 1))),
     ]
+
+
+def usual_answers(held_out: Floats, targets: Floats, rows: Numbers) -> Floats:
+    """What people answered for the other texts that the model sees as it sees these."""
+    seen = held_out[rows] / held_out[rows].sum(axis=1, keepdims=True)
+    pairs = held_out.T @ targets + _USUAL_MIX_UPS / targets.shape[1]
+    weights = seen / (pairs.sum(axis=1) - held_out[rows] * targets[rows].sum(axis=1)[:, None])
+    own = (weights * held_out[rows]).sum(axis=1, keepdims=True) * targets[rows]
+    return (weights @ pairs - own).clip(min=0)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fewlabel.learning.arrays import Flags, Floats
+from fewlabel.learning.arrays import Flags, Floats, largest
 from fewlabel.learning.inputs import Corpus, Numbers, RoundRequest
 from fewlabel.learning.space import Features, Space
 from fewlabel.learning.teachers import Teacher, from_names
@@ -16,6 +16,7 @@ VISITORS = 1000  # texts from outside the pool that each round looks at
 ENCODED_EARLY = 300  # answered texts that a round encodes rather than wait for
 _GROWTH_BEFORE_REBUILD = 1.5
 _SKIPPED_BEFORE_REBUILD = 0.02
+_WORDED_LIKE = 1.4  # times the root of the pool's size
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,7 @@ class Pool:
         self._ready, self._wanted = len(corpus.ready), len(wanted)
         self._size = corpus.size
         self._early: dict[int, Floats] = {}
+        self._worded_like: dict[int, Numbers] = {}
         self._named: tuple[tuple[LabelSpec, ...], list[Teacher]] = ((), [])
         layers = corpus.meaning.layers if corpus.meaning else 1
         self.space = Space(corpus.texts(self.numbers), self._vectors(corpus, self.numbers), layers)
@@ -99,6 +101,17 @@ class Pool:
             encode = corpus.meaning.encode if corpus.meaning else None
             self._named = tuple(labels), from_names(self.space, labels, encode)
         return self._named[1]
+
+    def worded_like(self, numbers: list[int], features: Features) -> Numbers:
+        """For each of these texts, the rows of the others in the pool that share most wording."""
+        new = np.array([n for n, number in enumerate(numbers) if number not in self._worded_like])
+        if len(new):
+            fresh = np.array(numbers)[new]
+            alike = (self.space.pool.wording @ features.wording[new].T).T.toarray()
+            alike[fresh[:, None] == self.numbers] = -1
+            count = max(int(_WORDED_LIKE * np.sqrt(len(self.numbers) - 1)), 1)
+            self._worded_like |= zip(fresh.tolist(), largest(alike, count).copy(), strict=True)
+        return np.array([self._worded_like[number] for number in numbers])
 
     def sample(self, corpus: Corpus, free: Flags, rng: np.random.Generator) -> Sample:
         """The pool's free texts, and a fresh draw of the others.

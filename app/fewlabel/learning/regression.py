@@ -33,6 +33,11 @@ class Mix:
     noise: float
     trust: Floats  # in each of the teachers that the names give
 
+    @property
+    def worth_of_names(self) -> float:
+        """From 0 if the answers show that they mean nothing, to 1 if they help as usual."""
+        return min(float(self.trust.sum() / _TRUST_IN_NAMES.sum()), 1)
+
 
 @dataclass(frozen=True)
 class Correction:

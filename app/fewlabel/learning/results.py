@@ -33,7 +33,7 @@ class Dispute:
 
     number: int
     labels: LabelSet  # the model's
-    confidence: float  # that the answer is wrong
+    confidence: float  # the model's, in those labels
 
 
 @dataclass(frozen=True)

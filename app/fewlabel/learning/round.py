@@ -65,7 +65,7 @@ def _play(
 
     training = train(pool, corpus, request, predictions, rng) if request.labels else None
     if training and varied:
-        held_out, disputed = second_opinions(training)
+        held_out, disputed = second_opinions(pool, training)
         result = replace(result, held_out=held_out, disputed=disputed)
     sample = pool.sample(corpus, free, rng)
     if not training or not training.model:

@@ -30,7 +30,7 @@ class Training:
     answers: list[Answer]  # those learnt from
     lessons: Lessons
     task: Task
-    held_out: Floats  # always the default learner's, which gets them almost for nothing
+    default: AutoModel  # fitted whatever the learner, for its held-out guesses
     model: Model | None  # None when the learner cannot start from so few answers
     space: Space
 
@@ -68,7 +68,7 @@ def train(
         answers,
         lessons,
         task.tuned(auto.on_pool, lessons.targets),
-        auto.held_out,
+        auto,
         model,
         pool.space,
     )

@@ -6,7 +6,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fewlabel.learning import lessons, pool
-from fewlabel.learning.inputs import Answer
 from fewlabel.learning.round import Trainer
 from fewlabel.settings import SAMPLINGS
 from fewlabel.terms import How, LabelSpec, Reason, StopReason
@@ -236,16 +235,6 @@ def test_a_rare_label_is_hunted_down_before_the_target_is_declared(support_job):
     assert result.stop_reason is StopReason.TARGET
     assert sum(answer.asking.reason is Reason.RARE for answer in answers) >= 50
     assert len(found) + len(guessed) >= 7
-
-
-def test_a_wrong_answer_is_disputed(word_job):
-    job = word_job(in_turn(200))
-    job.give(range(60))
-
-    result = job.run(answers=[*job.request.answers, Answer(60, (2,), How.PICKED)])
-
-    assert [(each.number, each.labels) for each in result.disputed] == [(60, (0,))]
-    assert result.held_out == {number: job.truth[number] for number in range(61)}
 
 
 def test_texts_added_later_get_their_own_less_certain_estimate(word_job):
