@@ -23,8 +23,14 @@ LONGEST_QUERY = 500
 SEARCHED_CHARACTERS = 100_000  # a tsvector holds 1 MB
 
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30ff\u3400-\u9fff\U00020000-\U0003134f"
-_WORD = re.compile(f"[{_UNSPACED}]|[^\\W_{_UNSPACED}]{{1,100}}")
-_ACCENTS = re.compile("[\u0300-\u036f]")
+_INDIC = "\u0900-\u0963\u0966-\u0df3"  # whose vowel signs are not letters to `re`
+_WORD = re.compile(f"[{_UNSPACED}]|(?:[^\\W_{_UNSPACED}]|[{_INDIC}]){{1,100}}")
+_ASCII_WORD = re.compile("[a-z0-9]{1,100}")  # the same, but quicker
+# With Hebrew's and Arabic's optional vowels, and the soft hyphen and joiner, which do not show.
+_ACCENTS = re.compile(
+    "[\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u0640\u064b-\u065f\u0670\xad\u200d]"
+)
+TERM = re.compile(r'["“”„]([^"“”„]*)["“”]|(\S+)')  # phones and input methods curl quotes
 _SQL = {
     "sqlite": {
         "add": "INSERT INTO search (rowid, words) VALUES (?, ?)",
@@ -45,10 +51,10 @@ _SQL = {
 
 def words_of(body: str) -> list[str]:
     """Without letter case or accents. Changing this calls for a migration that re-indexes."""
-    if not body.isascii():
-        plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", body))
-        body = unicodedata.normalize("NFC", plain)
-    return _WORD.findall(body.casefold())
+    if body.isascii():
+        return _ASCII_WORD.findall(body.lower())
+    plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", body))
+    return _WORD.findall(unicodedata.normalize("NFC", plain).casefold())
 
 
 def matching(scope: Scope, query: str) -> NDArray[np.int64]:
@@ -58,12 +64,7 @@ def matching(scope: Scope, query: str) -> NDArray[np.int64]:
     """
     if len(query) > LONGEST_QUERY:
         raise TooLargeError(f"A search can have at most {LONGEST_QUERY} characters.")
-    terms = [
-        (words, not quoted)
-        for quoted, bare in re.findall(r'"([^"]*)"|(\S+)', query)
-        if (words := words_of(quoted or bare))
-    ]
-    if not terms:
+    if not (terms := _terms_of(query)):
         return np.empty(0, np.int64)
     if scope.store.shared:
         phrases = (" <-> ".join(f"'{w}'" for w in words) + ":*" * open_ for words, open_ in terms)
@@ -131,6 +132,15 @@ def compact(handle: Handle) -> None:
 
 def clear_index(db: Connection) -> None:
     db.exec_driver_sql(_sql(db, "clear"))
+
+
+def _terms_of(query: str) -> list[tuple[list[str], bool]]:
+    """Each run of words that must stand together, and whether its last word may go on."""
+    return [
+        (words, not quoted)
+        for quoted, bare in TERM.findall(query)
+        if (words := words_of(quoted or bare))
+    ]
 
 
 def _sql(db: Connection, name: str) -> str:
