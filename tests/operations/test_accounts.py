@@ -102,13 +102,14 @@ def test_a_session_ends_on_the_server_at_sign_out_or_after_30_days(app, owner, w
     assert not is_signed_in(kept)
 
 
-def test_a_new_password_ends_every_session(app, owner):
-    other = app.signed_in("ada")
+def test_a_new_password_ends_every_session_and_token(app, owner):
+    token = ok(owner.post("tokens", json={"name": "script"}))["secret"]
+    other, program = app.signed_in("ada"), app.visitor(headers={"authorization": f"Bearer {token}"})
     assert owner.put("password", json={"old": "not it", "new": "a new one"}).status_code == 403
 
     ok(owner.put("password", json={"old": PASSWORD, "new": "a new one"}))
 
-    assert (is_signed_in(owner), is_signed_in(other)) == (False, False)
+    assert list(map(is_signed_in, (owner, other, program))) == [False] * 3
     assert sign_in(other, "ada").status_code == 403
     again = app.signed_in("ada", "a new one")
     fewlabel.set_password("ada", PASSWORD)

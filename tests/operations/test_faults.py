@@ -20,6 +20,21 @@ from tests.support import skip_outside_ci, wait_for
 from tests.support.server import COMMAND, run
 
 OWN_MOUNTS = ["unshare", "--map-root-user", "--mount"]
+# While there is a file called deaths, a round ends the worker as a lack of memory would.
+DEADLY_ROUNDS = """
+import os, pathlib, sys
+
+if "fewlabel.worker" in sys.orig_argv and (deaths := pathlib.Path("deaths")).exists():
+    from fewlabel.worker import jobs
+
+    def deadly(handle, usual=jobs._STEPS["round"]):
+        if deaths.exists():
+            deaths.write_text(deaths.read_text() + "x")
+            os._exit(137)
+        usual(handle)
+
+    jobs._STEPS["round"] = deadly
+"""
 
 
 @pytest.fixture
@@ -105,6 +120,22 @@ def test_a_job_whose_end_cannot_be_stored_does_not_block_its_project(start_serve
     stranded = next_round(server)["round"]
 
     assert next_round(server)["round"] > stranded
+
+
+def test_a_job_that_keeps_killing_the_worker_is_reported_and_can_be_retried(start_server, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(DEADLY_ROUNDS)
+    (deaths := tmp_path / "deaths").touch()
+    server = start_server(environment={"PYTHONPATH": str(tmp_path)})
+    helpers.create_project(server.api, "shop", tickets(20))
+
+    failure = wait_for(lambda: server.status("shop")["failure"])
+
+    assert "stopped several times" in failure
+    assert 2 < len(deaths.read_text()) < 6
+    assert len(helpers.answer_some(server.api, "shop", 2)) == 2
+    deaths.unlink()
+    ok(server.api.post("projects/shop/retry"))
+    assert server.wait_until("shop", "labelling")["failure"] is None
 
 
 def test_a_backup_that_does_not_fit_blames_its_own_disk(command_with_mount, tmp_path):

@@ -9,6 +9,7 @@ import subprocess
 from contextlib import contextmanager
 from pathlib import Path
 
+import httpx
 import pytest
 from playwright.sync_api import expect
 
@@ -32,7 +33,7 @@ def documented_config(replacements):
 
 
 @contextmanager
-def nginx(folder, port, upstream):
+def nginx(folder, port, upstream, *, bare=False):
     command = shutil.which("nginx", path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
     if not command or not shutil.which("openssl"):
         skip_outside_ci("nginx or openssl is not installed")
@@ -46,6 +47,8 @@ def nginx(folder, port, upstream):
             "http://127.0.0.1:8750": upstream,
         }
     )
+    if bare:
+        site = re.sub("proxy_(set_header|http_version) .*", "", site)
     kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
     scratch = " ".join(f"{kind}_temp_path {kind};" for kind in kinds)
     (folder / "nginx.conf").write_text(
@@ -146,3 +149,13 @@ EVERY_ADDRESS = """() => [...document.querySelectorAll("*")].flatMap((element) =
         .map((name) => element.getAttribute(name)?.split(" ").at(-1))
         .filter(Boolean)
         .map((address) => new URL(address, location).href))"""
+
+
+def test_a_server_with_no_accounts_is_closed_to_a_proxy_that_adds_no_header(start_server, tmp_path):
+    port, server = free_port(), start_server("serve", "--no-worker")
+
+    with nginx(tmp_path, port, f"{server.url}/", bare=True):
+        refused = httpx.get(f"https://127.0.0.1:{port}{PREFIX}/api/projects", verify=False)
+
+    assert (refused.status_code, "through a proxy" in refused.text) == (403, True)
+    assert server.api.get("projects").json() == []

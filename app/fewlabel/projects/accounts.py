@@ -111,13 +111,12 @@ def hash_password(password: str) -> str:
 
 
 def set_password(store: Store, name: str, password: str) -> None:
-    """Signs the person out everywhere."""
+    """Ends every session and API token, as whoever knew the old password could have made one."""
     password_hash = hash_password(password)
     with store.write() as db:
         person = account_named(db, name)
         db.execute(update(people).where(people.c.id == person).values(password_hash=password_hash))
-        sessions = (credentials.c.person_id == person) & credentials.c.token_name.is_(None)
-        db.execute(delete(credentials).where(sessions))
+        db.execute(delete(credentials).where(credentials.c.person_id == person))
         db.execute(delete(attempts).where(attempts.c.login == digest_of(name_key(name))))
 
 

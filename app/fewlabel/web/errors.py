@@ -25,22 +25,28 @@ STATUS = {
 
 def handle_errors(app: FastAPI) -> None:
     for kind in (errors.FewlabelError, RequestValidationError, HTTPException, OSError):
-        app.add_exception_handler(kind, _respond)
+        app.add_exception_handler(kind, _handle)
 
 
 def status_of(error: errors.FewlabelError) -> int:
     return next((status for kind, status in STATUS.items() if isinstance(error, kind)), 422)
 
 
-def _respond(request: Request, error: Exception) -> Response:
+def _handle(request: Request, error: Exception) -> Response:
+    extra = {"merge_into": error.taken} if isinstance(error, NameTakenError) else {}
     status, detail = _describe(error)
+    return respond(request, status, detail, getattr(error, "headers", None), **extra)
+
+
+def respond(
+    request: Request, status: int, detail: str, headers: dict[str, str] | None = None, **extra: str
+) -> Response:
     detail = detail.encode(errors="replace").decode()
     if "text/html" in request.headers.get("accept", "") and "hx-request" not in request.headers:
         app, person = request.app.state, request.state.person or STRANGER
         visit = Visit(request, app.store, app.site, person, "", is_owner=False)
         return render(visit, "error.html", status=status, detail=detail, missing=status == 404)
-    extra = {"merge_into": error.taken} if isinstance(error, NameTakenError) else {}
-    return JSONResponse({"detail": detail, **extra}, status, getattr(error, "headers", None))
+    return JSONResponse({"detail": detail, **extra}, status, headers)
 
 
 def _describe(error: Exception) -> tuple[int, str]:
@@ -48,6 +54,8 @@ def _describe(error: Exception) -> tuple[int, str]:
         return status_of(error), str(error)
     if isinstance(error, RequestValidationError):
         problem = error.errors()[0]
+        if isinstance(problem.get("input"), bytes):  # the body was not read as JSON
+            return 422, "Send JSON, with the header Content-Type: application/json."
         place = ".".join(str(part) for part in problem["loc"][1:] if isinstance(part, str))
         return 422, f"The {place or problem['loc'][0]} is not valid: {problem['msg'].lower()}."
     if isinstance(error, HTTPException):

@@ -119,11 +119,11 @@ def revoke_token(visit: Visiting, token_id: SmallId) -> Done:
 @router.put("/password")
 @allow(Who.SIGNED_IN)
 def change_password(visit: Visiting, password: NewPassword) -> Done:
-    """This signs you out everywhere."""
+    """This signs you out everywhere, and revokes your API tokens."""
     _need_accounts(visit)
     accounts.check_password(visit.store, visit.person.name, password.old, visit.address)
     accounts.set_password(visit.store, visit.person.name, password.new)
-    return Done(None, "Changed the password; sign in with the new one")
+    return Done(None, "Changed the password and revoked your API tokens; sign in again")
 
 
 def _need_accounts(visit: Visit) -> None:
