@@ -60,16 +60,21 @@ class Settings(BaseModel):
             raise ValueError
         return os.path.realpath(name) if os.path.isdir(name) else name  # noqa: PTH112
 
-    def changed(self, **changes: Any) -> Self:
+    @property
+    def measure(self) -> str:
+        """What the estimate and the target are of."""
+        return "micro-F1" if self.multi_label else "accuracy"
+
+    def changed(self, /, **changes: Any) -> Self:
         """A copy with the given values; None leaves a setting as it is."""
         given = {name: value for name, value in changes.items() if value is not None}
+        if unknown := given.keys() - Settings.model_fields.keys():
+            raise FewlabelError(f"There is no setting called {min(unknown)!r}.")
         try:
             settings = self.model_validate(self.model_dump() | given)
         except ValidationError as error:
             problem = error.errors()[0]
             name = str(problem["loc"][0])
-            if name not in Settings.model_fields:
-                raise FewlabelError(f"There is no setting called {name!r}.") from None
             rule = Settings.model_fields[name].description
             raise FewlabelError(
                 f"The {name.replace('_', ' ')} must be {rule}, not {problem['input']!r}."

@@ -1,9 +1,12 @@
 import numpy as np
 import pytest
 
-from fewlabel.projects import vectors
+from fewlabel.projects import mix_ups, vectors
 from fewlabel.projects.schema import open_store
 from fewlabel.projects.scope import Handle
+from fewlabel.projects.tables import ID_SPAN
+from fewlabel.worker.jobs import record_failure
+from fewlabel.worker.planning import Job
 from tests.support import sample_labels
 
 TEXTS = [
@@ -13,6 +16,9 @@ TEXTS = [
     "外卖送得太慢了",
     "卖外套",
     "50% off_peak",
+    "आज का दिन",
+    "दान देना",
+    "مَرْحَبًا بكم",
 ]
 
 
@@ -23,6 +29,9 @@ TEXTS = [
         ("parc late", [0]),
         ('"is late"', [0]),
         ('"late is"', []),
+        ("“late is”", []),
+        ("दिन", [6]),
+        ("مرحبا", [8]),
         ("cafe", [2]),
         ("外卖", [3]),
         ("慢", [3]),
@@ -51,6 +60,30 @@ def test_filters_combine_and_a_bulk_label_spares_peoples_own(make):
     app.undo(bulk)
 
     assert app.labels() == ["y", None, None, None, None, None]
+
+
+def test_a_filter_that_is_half_filled_in_changes_nothing(make):
+    app = make([{"text": "one", "shop": "north"}, {"text": "two", "shop": ""}], labels=["x"])
+
+    for wanted in ({"column": "shop", "value": ""}, {"value": "north"}):
+        assert "both" in app.refusal("POST", "/bulk/label", {"filter": wanted, "labels": ["x"]})
+        assert "both" in app.refusal("POST", "/bulk/erase", {"filter": wanted})
+    for wanted in ({}, {"q": " ", "label": ""}):
+        assert "delete the project" in app.refusal("POST", "/bulk/erase", {"filter": wanted})
+
+    assert app.labels() == [None, None]
+
+
+def test_including_takes_the_excluded_texts_that_match(make):
+    app = make(["late one", "late two", "lost"], labels=["x"])
+    app.label(late := app.id_of("late one"), "x")
+    app.call("POST", "/bulk/exclude", {"filter": {"ids": [late, app.id_of("lost")]}})
+    app.call("POST", "/bulk/ask-again", {"filter": {"ids": [late]}})
+
+    done = app.call("POST", "/bulk/include", {"filter": {"q": "late"}})
+
+    assert (done["summary"], app.find(source="excluded")) == ("Included 1 text", ["lost"])
+    assert app.labels() == ["x", None, None]
 
 
 def test_more_like_this_goes_by_meaning(make):
@@ -87,12 +120,13 @@ def test_an_erased_text_leaves_no_trace(make, home, either_database):
     text_id = app.id_of(secret)
     app.label(text_id, "x")
     app.call("PUT", f"/texts/{text_id}/note", {"note": "marmaladegiraffe"})
+    record_failure(open_store(), Job("id", "round", text_id // ID_SPAN), f"KeyError: {secret}")
     assert app.find(q="xylophone") == [secret]
 
     app.call("POST", "/bulk/erase", {"filter": {"ids": [text_id]}})
 
     assert (app.find(q="xylophone"), len(app.export()), app.get()["texts"]) == ([], 20, 20)
-    assert app.get()["rows"] == 20
+    assert (app.get()["rows"], app.get()["failure"]) == (20, None)
     assert "erased" in app.refusal("GET", f"/texts/{text_id}", status=404)
     assert app.project.train().human_labels == 0
     assert len(app.answer_all(lambda text: "y")) == 20
@@ -116,3 +150,27 @@ def test_a_wrong_answer_is_disputed_until_someone_looks_again(make):
     app.label(dispute["text"]["id"], "trains", ruling=True)
     app.project.train()
     assert app.get("/disputes") == []
+
+
+def test_labels_that_go_together_are_not_mixed_up(make):
+    sets = (["apples", "pears"], ["trains"])
+    rows = [{"text": f"{' '.join(s * 2)} {n}", "label": s} for s in sets for n in range(30)]
+    app = make([*rows, {"text": "apples again"}])
+    app.project.train()
+
+    assert app.get("/confusion")["counts"] == [[30, 0, 0], [0, 30, 0], [0, 0, 30]]
+    assert app.find(label="apples", mistaken_for="pears") == []
+    assert len(app.find(mistaken_for="pears")) == 30
+
+
+@pytest.mark.parametrize(
+    ("given", "guessed", "cells"),
+    [
+        ((1, 2), (1, 3), [(1, 1), (2, 3)]),
+        ((1, 2), (1,), [(1, 1), (2, None)]),
+        ((1,), (1, 3), [(1, 1), (None, 3)]),
+        ((), (), [(None, None)]),
+    ],
+)
+def test_a_missed_label_was_taken_for_an_added_one_or_for_none(given, guessed, cells):
+    assert mix_ups.cells(given, guessed) == cells

@@ -62,9 +62,55 @@ def test_the_same_file_twice_adds_nothing_and_says_so(make, tmp_path):
 
     again = app.project.import_data(file, label="kind", budget=7)
 
-    assert "already imported" in again.summary
+    assert again.summary == "a.csv was already imported, so no rows were added; 1 text got a label."
     assert app.labels() == ["x", None]
     assert app.get()["budget"] == 7
+
+
+def test_the_same_file_again_brings_back_no_label_that_was_renamed_or_deleted(make, tmp_path):
+    file = write_csv(tmp_path / "a.csv", [("text", "label"), ("one", "x"), ("two", "y")])
+    app = make(file)
+    app.call("PATCH", app.label_path("x"), {"name": "z"})
+    app.call("DELETE", app.label_path("y"))
+    before = app.get("/actions")
+
+    again = app.project.import_data(file)
+
+    assert (again.labels, again.notes, app.labels()) == (["z"], [], ["z", None])
+    assert app.get("/actions") == before
+
+
+def test_a_workbook_is_the_same_file_whether_or_not_its_sheet_is_named(make, tmp_path):
+    make(["one"], name="source").project.export(book := tmp_path / "a.xlsx")
+
+    assert make(book).project.import_data(book, sheet="labels").already_imported
+
+
+def test_a_label_column_of_another_name_comes_back_as_it_came(make):
+    app = make([{"text": "one", "kind": "Post "}, {"text": "two", "kind": "post"}], label="kind")
+    app.label(app.id_of("two"))
+
+    assert [(row["kind"], row["label"]) for row in app.export()] == [
+        ("Post ", "Post"),
+        ("post", None),
+    ]
+
+
+def test_a_column_that_may_hold_labels_is_pointed_out_unless_the_user_chose(make):
+    rows = [{"text": "one", "category": "post"}]
+
+    assert [('"category" may hold labels' in note) for note in make(rows).report.notes] == [True]
+    assert make(rows, name="other", label="").report.notes == []
+
+
+def test_a_later_file_labels_a_skipped_text_but_not_an_excluded_one(make):
+    app = make(["skipped", "excluded"], labels=["x"])
+    app.call("POST", f"/texts/{app.id_of('skipped')}/skip")
+    app.call("POST", "/bulk/exclude", {"filter": {"q": "excluded"}})
+
+    report = app.project.import_data([{"text": t, "label": "x"} for t in ("skipped", "excluded")])
+
+    assert (app.labels()[:2], report.notes) == (["x", None], [])
 
 
 def test_duplicates_whose_labels_conflict_go_by_majority_and_a_tie_has_none(make):
@@ -73,6 +119,7 @@ def test_duplicates_whose_labels_conflict_go_by_majority_and_a_tie_has_none(make
 
     assert (app.report.conflicting_texts, app.report.labelled_texts) == (2, 2)
     assert app.labels() == [None, None, "y", "y", "y", "x", "x"]
+    assert app.get("/actions")[0]["summary"] == "Imported answers to 3 texts from list.jsonl"
     tie, _ = app.get("/disagreements")
     app.label(tie["text"]["id"], "x", ruling=True)
     assert app.labels()[:2] == ["x", "x"]
@@ -178,3 +225,9 @@ def test_a_file_is_uploaded_previewed_and_imported_through_the_api(client):
     assert client.post("/api/projects", json=wanted).json()["labelled_texts"] == 1
     assert client.get("/api/projects/food%20&%20drink%3F").json()["human_labels"] == 1
     assert client.get(f"/api/uploads/{upload}").status_code == 404
+
+
+def test_a_form_is_not_taken_for_the_file_in_it(client):
+    sent = client.post("/api/uploads?file_name=a.csv", files={"file": b"text\nlate\n"})
+
+    assert (sent.status_code, "--data-binary" in sent.json()["detail"]) == (422, True)

@@ -1,6 +1,8 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from fewlabel.projects import asking
 from tests.support import sample_label_names, sample_labels
 
@@ -20,6 +22,7 @@ def test_three_texts_are_each_offered_once_and_then_the_loop_finishes(make):
     app.project.train()
 
     assert (app.get()["state"], app.get()["stop_reason"]) == ("finished", "exhausted")
+    assert "No text is left" in app.refusal("POST", "/resume")
 
 
 def test_export_keeps_the_files_order_and_leaves_other_rows_empty(make):
@@ -59,6 +62,16 @@ def test_an_answer_sent_twice_counts_once_and_a_changed_one_is_appended(make):
     ]
 
 
+def test_an_answer_that_takes_the_place_of_an_undone_one_counts_as_asked(make):
+    app = make(numbered(5), labels=["x", "y"])
+    text_id = app.next()["id"]
+    app.undo(app.label(text_id, "x"))
+
+    app.label(text_id, "y")
+
+    assert (app.get()["asked"], app.get(f"/texts/{text_id}")["history"][-1]["how"]) == (1, "asked")
+
+
 def test_bad_answers_are_refused_with_the_cause(make):
     app, other = make(numbered(5), labels=["x", "y"]), make(["elsewhere"], name="other")
     path = f"/texts/{app.next()['id']}/label"
@@ -66,12 +79,23 @@ def test_bad_answers_are_refused_with_the_cause(make):
     assert "no label called 'z'" in app.refusal("PUT", path, {"labels": ["z"]})
     assert "one label a text" in app.refusal("PUT", path, {"labels": ["x", "y"]})
     assert "labels is not valid" in app.refusal("PUT", path, {"labels": "x"})
+    untyped = app.client.put(app.url + path, content='{"labels": ["x"]}')
+    assert "Content-Type: application/json" in untyped.json()["detail"]
     foreign = f"/texts/{other.next()['id']}/label"
     assert "no text" in app.refusal("PUT", foreign, {"labels": ["x"]}, 404)
     assert app.client.post("/api/projects/nope/next").json() == {
         "detail": "There is no project called 'nope'."
     }
     assert app.get()["human_labels"] == 0
+
+
+@pytest.mark.parametrize("name", ["self", "\\ud800"])
+def test_no_name_is_too_odd_to_be_refused_as_a_setting(make, name):
+    app, as_json = make(["one"]), {"content-type": "application/json"}
+
+    refused = app.client.patch(f"{app.url}/settings", content=f'{{"{name}": 1}}', headers=as_json)
+
+    assert refused.json()["detail"] == f"There is no setting called '{name}'."
 
 
 def test_texts_on_screens_count_against_the_budget_until_they_are_abandoned(make, monkeypatch):
@@ -121,6 +145,9 @@ def test_reviewed_and_skipped_texts_are_left_alone_by_rounds(make):
     page = app.get("/auto-labels", label="delivery")
     confidences = [each["text"]["confidence"] for each in page]
     assert confidences == sorted(confidences)
+    exported = {row["text"]: row["confidence"] for row in app.export()}
+    assert confidences == [exported[each["text"]["text"]] for each in page]
+    assert page[0]["text"]["text"] in app.find(min_confidence=confidences[0])
     assert {similar["source"] for each in page for similar in each["similar"]} == {"human"}
     corrected, skipped, *rest = (each["text"] for each in page)
 
@@ -153,6 +180,7 @@ def test_the_target_stops_the_loop_and_only_a_higher_one_resumes_it(make):
     assert app.next() is None
     app.call("POST", "/bulk/label", {"filter": {"q": "apples"}, "labels": ["apples"]})
     assert app.project.train().stop_reason == "target"
+    assert "must be above 0.7" in app.refusal("POST", "/resume", {"budget": 900})
     app.call("PATCH", "/settings", {"target_accuracy": 1})
     assert app.next() is not None
 
@@ -180,7 +208,7 @@ def test_none_of_these_is_learnt_like_a_label(make):
 
     assert [row["label"] for row in rows] == ["apples"] * 30 + ["trains"] * 30 + [None] * 30
     assert all(row["label_source"] for row in rows)
-    assert len(app.find(label="none of these")) == 30
+    assert len(app.find(label="None of these")) == 30
 
 
 def test_a_project_is_renamed_archived_and_deleted(make, client):

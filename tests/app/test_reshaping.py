@@ -2,6 +2,11 @@ import threading
 
 import pytest
 
+from fewlabel.projects import actions
+from fewlabel.projects.reshaping import last_label_added
+from fewlabel.projects.schema import open_store
+from fewlabel.projects.scope import Handle
+
 
 @pytest.fixture
 def app(make):
@@ -20,6 +25,7 @@ def test_renaming_to_a_name_in_use_offers_a_merge_and_makes_no_twin(app):
 
     assert refused["merge_into"] == "fee"
     app.call("POST", "/labels", {"name": "Fee"})
+    assert "empty" in app.refusal("POST", "/labels", {"name": "\u200b"})
     assert list(keys(app)) == ["cost", "fee", "post"]
 
 
@@ -143,3 +149,71 @@ def test_a_new_label_reopens_the_estimate_and_undoing_it_brings_that_back(make):
     assert (reopened.lower_bound or 0) < sure.lower_bound
     app.undo(added)
     assert app.project.train().stop_reason == "target"
+
+
+def test_the_part_of_a_split_that_keeps_the_name_keeps_its_key_colour_and_place(app):
+    app.call("PATCH", app.label_path("cost"), {"key": "c", "colour": 9})
+
+    app.call("POST", app.label_path("cost") + "/split", {"into": ["price", "cost"]})
+
+    assert list(keys(app).items()) == [("cost", "c"), ("fee", "2"), ("post", "3"), ("price", "1")]
+    assert app.get("/labels")[0]["colour"] == 9
+
+
+def test_a_label_that_an_undo_brings_back_is_itself_again(app):
+    split = app.call("POST", app.label_path("post") + "/split", {"into": ["van", "bike"]})
+    app.answer_all(lambda text: "van")
+    deleted = app.call("DELETE", app.label_path("van"))
+
+    app.undo(split)
+    app.undo(deleted)
+
+    assert app.labels()[2] == "van"
+    app.call("POST", app.label_path("post") + "/merge", {"into": "van"})
+    assert list(keys(app)) == ["cost", "fee", "van"]
+
+
+@pytest.fixture
+def split_app(make):
+    """Its 20 apples came labelled in the file, and have just been split. Its budget is spent."""
+    kinds = {"red apples": "apples", "green apples": "apples", "fast trains": "trains"}
+    rows = [{"text": f"{words} {n}", "label": kinds[words]} for words in kinds for n in range(10)]
+    app = make([*rows, {"text": "fast trains again"}], budget=1)
+    app.answer_all(lambda text: "trains")
+    app.call("POST", app.label_path("apples") + "/split", {"into": ["red", "green"]})
+    app.project.train()
+    return app
+
+
+def test_split_texts_cost_no_budget_and_the_last_round_waits_for_them(split_app):
+    assert len(split_app.answer_all(lambda text: text.split()[0])) == 20
+
+    assert (split_app.get()["asked"], split_app.get()["state"]) == (1, "preparing")
+    assert split_app.project.train().state == "finished"
+
+
+def test_the_model_labels_the_split_texts_that_nobody_answered_again(split_app):
+    split_app.answer_all(lambda text: text.split()[0], most=14)
+
+    split_app.project.train(finish=True)
+
+    assert split_app.labels(include="all")[:20] == ["red"] * 10 + ["green"] * 10
+
+
+def test_a_label_that_comes_with_a_file_is_logged_as_new_and_can_be_undone(app):
+    app.project.import_data(["a letter"], labels=["stamps"])
+
+    (added,) = app.get("/actions")
+    with Handle(open_store(), "work").read() as scope:
+        assert last_label_added(scope) == added["id"]
+    app.undo({"action": added["id"]})
+    assert list(keys(app)) == ["cost", "fee", "post"]
+
+
+def test_an_old_change_can_still_be_found(app, monkeypatch):
+    monkeypatch.setattr(actions, "PAGE", 2)
+    merged = app.call("POST", app.label_path("cost") + "/merge", {"into": "fee"})
+    for budget in (4, 5):
+        app.call("PATCH", "/settings", {"budget": budget})
+
+    assert [action["id"] for action in app.get("/actions", offset=2)] == [merged["action"]]

@@ -6,8 +6,10 @@ import pytest
 from fastapi.routing import iter_route_contexts
 from sqlalchemy import select
 
+import fewlabel
 from fewlabel.errors import FewlabelError
 from fewlabel.projects import tables
+from fewlabel.projects.scope import Handle
 from fewlabel.web.site import Site
 from tests.operations import helpers
 from tests.operations.helpers import ok, tickets
@@ -181,6 +183,27 @@ def test_on_loopback_only_loopback_host_names_are_answered(app, host, status):
 
 
 @pytest.mark.parametrize(
+    "header", ["Forwarded", "X-Forwarded-For", "X-Forwarded-Proto", "X-Real-IP", "Via"]
+)
+def test_what_comes_through_a_proxy_is_refused_until_there_is_an_account(app, header):
+    through_proxy = {header: "127.0.0.1"}
+
+    refused = app.visitor().get("projects", headers=through_proxy)
+
+    assert (refused.status_code, "fewlabel user add" in refused.json()["detail"]) == (403, True)
+    fewlabel.add_user("ada", helpers.PASSWORD)
+    assert ok(helpers.App().signed_in("ada").get("projects", headers=through_proxy)) == []
+
+
+def test_why_a_job_failed_is_for_owners_only(app, owner):
+    with Handle(app.store, "shop").write() as scope:
+        scope.update(failure="KeyError: somebody's text")
+
+    assert "somebody" in owner.get("projects/shop").text
+    assert "somebody" not in app.invited(owner, "shop", "bo").get("projects/shop").text
+
+
+@pytest.mark.parametrize(
     ("headers", "status"),
     [
         ({}, 200),
@@ -232,3 +255,12 @@ def test_a_fault_of_ours_is_logged_without_its_message(app, owner, monkeypatch, 
 def test_a_public_url_that_cannot_work_is_refused(url):
     with pytest.raises(FewlabelError, match="must look like"):
         Site.at(url, loopback_only=True)
+
+
+def test_a_fault_of_ours_is_a_page_in_a_browser(app, monkeypatch):
+    monkeypatch.setattr("fewlabel.projects.managing.list_projects", None)
+
+    page = app.visitor().get(f"{app.url}/", headers={"accept": "text/html"})
+
+    assert (page.status_code, page.headers["content-type"][:9]) == (500, "text/html")
+    assert "fault of its own" in page.text

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 import orjson
@@ -10,7 +11,7 @@ from fewlabel.errors import FewlabelError, TooLargeError
 from fewlabel.formats import limits
 from fewlabel.formats.columns import is_id_name, is_label_name, no_such_column, text_at, value_at
 from fewlabel.formats.labels import SEPARATOR, LabelBook, label_key
-from fewlabel.formats.layout import CONFIDENCE, SOURCE, SOURCES, VOTES
+from fewlabel.formats.layout import CONFIDENCE, LABEL, SOURCE, SOURCES, VOTES
 from fewlabel.formats.records import Choices, Record, Vote
 from fewlabel.formats.roles import assign_roles
 from fewlabel.formats.table import Row, Table, listed, quote
@@ -40,7 +41,12 @@ class Interpreter:
 
     @property
     def columns(self) -> list[str]:
-        return [key for key in self._keys if key not in (*self._label_keys, *self.roles.own)]
+        taken = [*filter(self._is_replaced, self._label_keys), *self.roles.own]
+        return [key for key in self._keys if key not in taken]
+
+    def _is_replaced(self, label_column: str) -> bool:
+        """By the export's `label`. A column that the user named otherwise comes back as it came."""
+        return label_key(label_column) == LABEL or label_column == self.table.label
 
     @property
     def multi_label(self) -> bool:
@@ -61,6 +67,7 @@ class Interpreter:
         roles, read_labels, human = self.roles, self.book.read, Source.HUMAN
         label_keys, known = self._label_keys, self._keys.keys()
         text_key = roles.text[0] if len(roles.text) == 1 else ""
+        replaced = cache(self._is_replaced)
         plain = not roles.own and not roles.person
         for count, (number, row) in enumerate(self.table.rows, 1):
             if not row.keys() <= known:
@@ -84,7 +91,10 @@ class Interpreter:
                 self._check_id(as_text(value_at(row, roles.id)).strip(), number)
             cell = None
             for key in label_keys:
-                found = row.pop(key) if key in row else value_at(row, key) if "." in key else None
+                if key in row:
+                    found = row.pop(key) if replaced(key) else row[key]
+                else:
+                    found = value_at(row, key) if "." in key else None
                 cell = found if cell is None else cell
             try:
                 if plain and not isinstance(cell, Ballot):

@@ -18,8 +18,8 @@ class Record(NamedTuple):
     """One row of a file."""
 
     text: str  # as typed; "" when the row has none
-    # The row's own columns as JSON values, the text's among them. The columns that were read as
-    # its labels, their source and their confidence are left out.
+    # The row's own columns as JSON values, the text's among them. Left out are those that the
+    # fields below replace: `label`, another tool's answers, and our own source and confidence.
     values: dict[str, Any]
     labels: tuple[str, ...] | None = None  # None: unlabelled; (): "none of these"
     source: Source | None = None  # set exactly when there are labels
@@ -57,5 +57,6 @@ class WriteReport:
     """What an export did."""
 
     rows: int = 0
+    labelled_rows: int = 0
     guarded_cells: int = 0
     notes: list[str] = field(default_factory=list)

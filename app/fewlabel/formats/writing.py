@@ -66,11 +66,13 @@ class _Counted:
         self.report = report
 
     def __iter__(self) -> Iterator[Record]:
-        count = 0
+        count = labelled = 0
         for record in self.dataset.records:
             count += 1
+            labelled += record.labels is not None
             yield record
         self.report.rows += count
+        self.report.labelled_rows += labelled
 
 
 def write(dataset: Dataset, out: IO[bytes], format: str) -> WriteReport:
@@ -81,11 +83,11 @@ def write(dataset: Dataset, out: IO[bytes], format: str) -> WriteReport:
 
 
 def _format(name: str) -> ExportFormat:
-    if name not in EXPORT_FORMATS:
+    if name.lower() not in EXPORT_FORMATS:
         raise FewlabelError(
             f"There is no export format {quote(name)}; the formats are {', '.join(EXPORT_FORMATS)}."
         )
-    return EXPORT_FORMATS[name]
+    return EXPORT_FORMATS[name.lower()]
 
 
 def format_for(path: Path) -> str:

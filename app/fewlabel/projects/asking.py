@@ -72,8 +72,9 @@ def ask(scope: Scope, screen: str = "") -> Question | None:
     for text_id, person, held_by, _ in held:
         if screen and (held_by, person) == (screen, scope.person):
             return Question(text_id, body_of(scope, text_id))
-    if text_id := _wanted_again(scope):
-        return hold(scope, text_id, screen, spends_budget=False)
+    if text_id := wanted_again(scope):
+        hold(scope, text_id, screen, spends_budget=False)
+        return Question(text_id, body_of(scope, text_id))
     if not _has_room(scope, held):
         return None
 
@@ -88,20 +89,20 @@ def ask(scope: Scope, screen: str = "") -> Question | None:
     blind = (text_id, str(reason), pack(guess), score, known, scope.project.text_count)
     insert_rows(scope.db, askings, [blind], replace=True)
     offered = load_labels(scope).current(unpack(likeliest) or guess)
-    return hold(scope, text_id, screen, spends_budget=True, likeliest=offered or ())
+    hold(scope, text_id, screen, spends_budget=True)
+    return Question(text_id, body_of(scope, text_id), offered or ())
 
 
 def has_more(scope: Scope) -> bool:
     """Whether `ask` would give this person a text."""
-    return _has_room(scope, _holds(scope)) or _wanted_again(scope) is not None
+    return _has_room(scope, _holds(scope)) or wanted_again(scope) is not None
 
 
 def hold(
-    scope: Scope, text_id: int, screen: str, *, spends_budget: bool, likeliest: LabelSet = ()
-) -> Question:
-    row = (text_id, scope.person, screen, spends_budget, time.time() + HOLD_SECONDS)
+    scope: Scope, text_id: int, screen: str, *, spends_budget: bool, seconds: int = HOLD_SECONDS
+) -> None:
+    row = (text_id, scope.person, screen, spends_budget, time.time() + seconds)
     insert_rows(scope.db, holds, [row], replace=True)
-    return Question(text_id, body_of(scope, text_id), likeliest)
 
 
 def keep_holding(scope: Scope, screen: str) -> None:
@@ -141,7 +142,7 @@ def _has_room(scope: Scope, held: list) -> bool:
     return left > on_screens and why_stopped(scope) is None
 
 
-def _wanted_again(scope: Scope) -> int | None:
+def wanted_again(scope: Scope) -> int | None:
     """A reopened text, or one that needs another person's answer. These cost no budget."""
     if scope.project.finish_requested:
         return None

@@ -8,17 +8,18 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import select
 
-from fewlabel.projects import search, text_map
+from fewlabel.errors import FewlabelError
+from fewlabel.predictions import as_exported
+from fewlabel.projects import mix_ups, search, text_map
 from fewlabel.projects.columns import column_values, row_texts
 from fewlabel.projects.labels import load_labels
-from fewlabel.projects.rounds import round_details
 from fewlabel.projects.scope import Scope
 from fewlabel.projects.similarity import similarities
 from fewlabel.projects.standing import MODEL, PEOPLE, Kind, Mask, load_standing
 from fewlabel.projects.tables import notes
 from fewlabel.projects.texts import bodies_of, body_of, import_named
 from fewlabel.projects.vectors import Numbers
-from fewlabel.terms import NONE_OF_THESE
+from fewlabel.projects.voting import Mark
 
 PAGE = 25
 MOST_ALIKE = 100
@@ -43,7 +44,7 @@ class Filter(BaseModel):
     import_id: int | None = None
     like: int | None = Field(default=None, description=f"The {MOST_ALIKE} most like this text")
     region: str = Field(default="", description="left,top,right,bottom on the map")
-    mistaken_for: str = Field(default="", description="The model's label without this answer")
+    mistaken_for: str = Field(default="", description="With `label`, a confusion matrix's cell")
     ids: list[int] | None = Field(default=None, max_length=100_000)
 
 
@@ -89,24 +90,21 @@ def select_texts(scope: Scope, wanted: Filter) -> Numbers:
         chosen &= _mask(scope, [project.number_of(text_id) for text_id in wanted.ids])
     if wanted.q.strip():
         chosen &= _mask(scope, search.matching(scope, wanted.q))
-    if wanted.label:
-        chosen &= standing.with_label(label_id_named(scope, wanted.label))
+    if wanted.mistaken_for:
+        chosen &= mix_ups.in_cell(scope, wanted.label, wanted.mistaken_for)
+    elif wanted.label:
+        chosen &= standing.with_label(load_labels(scope).id_named(wanted.label))
     if wanted.min_confidence is not None or wanted.max_confidence is not None:
         low = wanted.min_confidence or 0
         high = 1 if wanted.max_confidence is None else wanted.max_confidence
-        chosen &= (
-            standing.of_kind(*MODEL) & (standing.confidence >= low) & (standing.confidence <= high)
-        )
+        shown = as_exported(standing.confidence)
+        chosen &= standing.of_kind(*MODEL) & (shown >= low) & (shown <= high)
     if wanted.column and wanted.value:
         chosen &= _mask(scope, column_values(scope, wanted.column).texts_with(wanted.value))
     if wanted.import_id is not None:
         chosen &= _mask(scope, row_texts(scope, import_named(scope, wanted.import_id)))
     if wanted.region:
         chosen &= text_map.in_region(scope, wanted.region)
-    if wanted.mistaken_for:
-        chosen &= standing.of_kind(*PEOPLE) & _mask(
-            scope, _mistaken_for(scope, wanted.mistaken_for)
-        )
     if wanted.like is None:
         return np.flatnonzero(chosen)
     return _most_alike(scope, wanted.like, chosen)
@@ -114,17 +112,25 @@ def select_texts(scope: Scope, wanted: Filter) -> Numbers:
 
 def ids_to_label(scope: Scope, wanted: Filter, *, replace: bool) -> list[int]:
     """What a bulk label applies to. People's own labels stay unless they are to be replaced."""
-    numbers = select_texts(scope, wanted)
     spared = (Kind.EXCLUDED,) if replace else (Kind.EXCLUDED, Kind.TIED, *PEOPLE)
-    return ids_of(scope, numbers[~load_standing(scope).of_kind(*spared)[numbers]])
+    return _ids_to_change(scope, wanted, spared)
 
 
-def ids_of(scope: Scope, numbers: Numbers) -> list[int]:
-    return (scope.project.first_id + numbers).tolist()
+def ids_to_mark(scope: Scope, wanted: Filter, mark: Mark) -> list[int]:
+    """Only excluded texts can be included, and no other mark applies to them."""
+    if mark == Mark.INCLUDED:
+        return _ids_to_change(scope, wanted.model_copy(update={"source": "excluded"}))
+    return _ids_to_change(scope, wanted, [Kind.EXCLUDED])
+
+
+def ids_to_erase(scope: Scope, wanted: Filter) -> list[int]:
+    if not wanted.model_copy(update={"q": wanted.q.strip()}).model_dump(exclude_defaults=True):
+        raise FewlabelError("The filter is empty; to erase every text, delete the project.")
+    return _ids_to_change(scope, wanted)
 
 
 def view_texts(scope: Scope, numbers: Numbers) -> list[TextView]:
-    standing, known, ids = load_standing(scope), load_labels(scope), ids_of(scope, numbers)
+    standing, known, ids = load_standing(scope), load_labels(scope), _ids_of(scope, numbers)
     found = scope.db.execute(select(notes).where(notes.c.text_id.in_(ids)))
     noted = {text_id: (flagged, note) for text_id, flagged, note in found}
     return [
@@ -133,33 +139,32 @@ def view_texts(scope: Scope, numbers: Numbers) -> list[TextView]:
             body,
             None if (labels := standing.labels_of(number)) is None else known.names(labels),
             Kind(standing.kind[number]).name.lower(),
-            round(float(standing.confidence[number]), 4) or None,
+            float(as_exported(standing.confidence[number]))
+            if standing.kind[number] in MODEL
+            else None,
             *noted.get(text_id, (False, "")),
         )
         for number, text_id, body in zip(numbers, ids, bodies_of(scope, numbers), strict=True)
     ]
 
 
-def label_id_named(scope: Scope, name: str) -> int | None:
-    """None for "none of these"."""
-    known = load_labels(scope)
-    return None if name == NONE_OF_THESE and not known.find(name) else known.named(name).id
+def _ids_to_change(scope: Scope, wanted: Filter, spared: Iterable[Kind] = ()) -> list[int]:
+    """What a bulk action applies to."""
+    # A search form may be half filled in, but to act on every text then would be a slip.
+    if bool(wanted.column) != bool(wanted.value):
+        raise FewlabelError("Give both a column and its value, or neither.")
+    numbers = select_texts(scope, wanted)
+    return _ids_of(scope, numbers[~load_standing(scope).of_kind(*spared)[numbers]])
+
+
+def _ids_of(scope: Scope, numbers: Numbers) -> list[int]:
+    return (scope.project.first_id + numbers).tolist()
 
 
 def _mask(scope: Scope, numbers: Iterable[int] | Numbers) -> Mask:
     mask = np.zeros(scope.project.text_count, bool)
     mask[np.asarray(numbers, np.intp)] = True
     return mask
-
-
-def _mistaken_for(scope: Scope, name: str) -> list[int]:
-    label_id, known = label_id_named(scope, name), load_labels(scope)
-    return [
-        number
-        for labels, numbers in round_details(scope).get("held_out", ())
-        if (now := known.current(tuple(labels))) is not None and label_id in (now or (None,))
-        for number in numbers
-    ]
 
 
 def _most_alike(scope: Scope, text_id: int, among: Mask) -> Numbers:

@@ -14,7 +14,6 @@ def dataset_card(scope: Scope) -> str:
     project, status = scope.project, progress.status(scope)
     settings, details = project.settings, round_details(scope)
     files = ", ".join(_plain(found.file_name) for found in imports_of(scope))
-    measure = "micro-F1" if settings.multi_label else "accuracy"
     encoder = project.encoder if project.encoder_state == EncoderState.READY else "none"
     table = [
         f"| {_plain(row.label.name) if row.label else NONE_OF_THESE} "
@@ -27,7 +26,7 @@ def dataset_card(scope: Scope) -> str:
             f"# {_plain(project.name)}",
             "",
             f"{counted(status.texts, 'distinct text')} from {files}, labelled with Fewlabel. "
-            f"People were asked about {status.asked:,}; labelling has {stop}.",
+            f"People answered questions on {status.asked:,} of them; labelling has {stop}.",
             "",
             "## Who or what labelled each text",
             "",
@@ -35,7 +34,7 @@ def dataset_card(scope: Scope) -> str:
             "| --- | ---: | ---: | ---: | ---: |",
             *table,
             "",
-            f"## Estimated {measure}",
+            f"## Estimated {settings.measure}",
             "",
             f"- All the model's labels: {_interval(details.get('accuracy'))}",
             f"- Its confident ones (auto-labels): {_interval(details.get('auto_accuracy'))}",

@@ -47,5 +47,5 @@ def _erase(scope: Scope, ids: Sequence[int]) -> int:
     db.execute(delete(tables.studies).where(tables.studies.c.project_id == project.id))
     action = log_action(scope, f"Erased {counted(len(ids), 'text')}", before=FINAL)
     verdicts.append(scope, action, Mark.ERASED, dict.fromkeys(ids))
-    scope.revise(erased=project.erased + len(ids))
+    scope.revise(erased=project.erased + len(ids), failure=None)  # a failure may quote a text
     return len(ids)

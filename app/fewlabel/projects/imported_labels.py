@@ -8,14 +8,15 @@ from sqlalchemy import select, update
 from fewlabel.formats import Record, label_key, majority
 from fewlabel.phrases import counted
 from fewlabel.predictions import LabelSet, Predictions
-from fewlabel.projects import rounds, tables, verdicts
+from fewlabel.projects import reshaping, rounds, tables, verdicts
 from fewlabel.projects.actions import UNFINISHED, log_action
 from fewlabel.projects.labels import LabelState, insert_labels, load_labels, pack, read_labels
 from fewlabel.projects.scope import Handle, Project, Scope, batches
-from fewlabel.projects.voting import Entry
+from fewlabel.projects.voting import Entry, Status
 from fewlabel.terms import How, LabelSpec, Source
 
 MOST_ANSWERS_A_TEXT = 1000  # more copies of a row would add nothing but time
+_UNANSWERED = (Status.SKIPPED, Status.REOPENED)
 
 Names = tuple[str, ...]
 Said = tuple[tuple[str, How, Names], ...]  # who, how and what, for one text
@@ -30,7 +31,7 @@ class ImportedLabels:
         self._guessed: dict[int, tuple[Names, float, bool]] = {}
         self._label_ids: dict[str, int] = {}
         self._action = 0
-        self._new_count = self._contested = self._labelled = 0
+        self._answered = self._contested = self._labelled = 0
 
     def add(self, number: int, record: Record) -> None:
         names = record.labels or ()
@@ -68,18 +69,21 @@ class ImportedLabels:
             with self.handle.write() as scope:
                 verdicts.insert_entries(scope, entries)
                 written = verdicts.insert_verdicts(scope, entries)
-            self._new_count += len(written)
+            self._answered += len(written)
             self._labelled += sum(verdict.labels is not None for verdict in written)
             self._contested += sum(verdict.contested for verdict in written)
 
     def reveal(self, scope: Scope, file_name: str) -> tuple[int, int]:
         """Returns how many texts got a label, and for how many the file disagrees with itself."""
-        self._reveal_labels(scope)
+        added = self._reveal_labels(scope)
+        if added and self.before.text_count:  # logged, as a new label reopens the estimate
+            summary = f"Added {counted(len(added), 'label')} with {file_name}"
+            reshaping.log_added(scope, added, summary)
         if not self._said:
             return 0, 0
-        scope.update(decided=scope.project.decided + self._new_count)
+        scope.update(decided=scope.project.decided + self._answered)
         self._label_old_texts(scope)
-        summary = f"Imported {counted(self._labelled, 'answer')} from {file_name}"
+        summary = f"Imported answers to {counted(self._answered, 'text')} from {file_name}"
         scope.db.execute(
             update(tables.actions)
             .where(tables.actions.c.id == self._action)
@@ -108,8 +112,9 @@ class ImportedLabels:
         project.revision = 0  # so that a real round is due
         rounds.save_round(self.handle, project, predictions, guessed_all=False)
 
-    def _reveal_labels(self, scope: Scope) -> None:
-        known = read_labels(scope)
+    def _reveal_labels(self, scope: Scope) -> list[int]:
+        """Returns the ids of the labels that are new."""
+        known, added = read_labels(scope), []
         for label in known.by_id.values():
             if label.state == LabelState.PENDING:
                 twin = known.find(label.name)  # someone added it while the file was read
@@ -117,13 +122,16 @@ class ImportedLabels:
                 chosen = update(tables.labels).where(tables.labels.c.id == label.id)
                 scope.db.execute(chosen.values(values or {"state": LabelState.LIVE}))
                 scope.revise()
+                if not twin:
+                    added.append(label.id)
         successors = load_labels(scope).successors
         if any(successors[i] != i for i in self._label_ids.values()):
             new = [self.before.first_id + n for n in self._said if n >= self.before.text_count]
             verdicts.settle(scope, new)
+        return added
 
     def _label_old_texts(self, scope: Scope) -> None:
-        """A text that already has an answer keeps it."""
+        """A text that already has an answer keeps it, and an excluded one stays so."""
         old = {
             self.before.first_id + n: s for n, s in self._said.items() if n < self.before.text_count
         }
@@ -131,10 +139,12 @@ class ImportedLabels:
         stored = tables.verdicts.c
         for ids in batches(list(old), verdicts.IDS_AT_ONCE):
             query = select(stored.text_id, stored.labels).where(stored.text_id.in_(ids))
-            for text_id, labels in scope.db.execute(query):
-                differing += labels not in {pack(e.labels) for e in history(old.pop(text_id))}
+            for text_id, labels in scope.db.execute(query.where(stored.status.not_in(_UNANSWERED))):
+                in_file = {pack(entry.labels) for entry in history(old.pop(text_id))}
+                differing += labels is not None and labels not in in_file
         verdicts.insert_entries(scope, {text_id: history(said) for text_id, said in old.items()})
         verdicts.settle(scope, old)
+        self._answered += len(old)
         self._labelled += len(old)
         if differing:
             self.notes.append(

@@ -52,7 +52,10 @@ class ImportReport:
 
     def describe(self) -> str:
         if self.already_imported:
-            return f"{self.file_name} was already imported, so no rows were added."
+            gained = f"; {counted(self.labelled_texts, 'text')} got a label" * bool(
+                self.labelled_texts
+            )
+            return f"{self.file_name} was already imported, so no rows were added{gained}."
         parts = [counted(self.texts, "new distinct text")]
         if self.empty_rows:
             parts.append(f"{counted(self.empty_rows, 'row')} with empty text")
@@ -104,8 +107,9 @@ def _import(
     reading = read_records(path, replace(choices, multi_label=several))
     records = iter(reading)
     first = next(records)  # settles which columns hold the text
-    digest = _digest(path, [choices.sheet, reading.text_columns])
-    report = ImportReport(project.name, _printable(path.name), already_imported=digest in earlier)
+    digest = _digest(path, [reading.sheet, reading.text_columns])
+    known_rows = any(other.startswith(digest) for other in earlier)
+    report = ImportReport(project.name, _printable(path.name), already_imported=known_rows)
     given = ImportedLabels(handle, project)
     writer = _RowWriter(handle.store, project, reading, numbers, report)
     for record in chain([first], records):
@@ -113,16 +117,24 @@ def _import(
         if number is not None and (record.source or record.votes):
             given.add(number, record)
     writer.flush()
-    if reading.multi_label and not several and project.text_count:
-        raise FewlabelError("This file gives some texts several labels, and the project takes one.")
+    digest += f" {_printable(reading.label_column or '')}"
+    if digest in earlier:  # so its labels are in too, and may have been renamed or deleted since
+        given = ImportedLabels(handle, project)
+    elif reading.multi_label and not several and project.text_count:
+        raise FewlabelError(
+            "This file gives some texts several labels, and the project takes one; "
+            "import it as multi-label to allow that."
+        )
+    else:
+        labels, several = [*labels, *reading.labels], reading.multi_label
 
-    given.stage([*labels, *reading.labels])
+    given.stage(labels)
     with handle.write() as scope:
         if not report.already_imported:
             _reveal_rows(scope, reading, report, digest)
-        managing.apply_settings(scope, {**settings, "multi_label": reading.multi_label or None})
+        managing.apply_settings(scope, {**settings, "multi_label": several or None})
         report.labelled_texts, report.conflicting_texts = given.reveal(scope, report.file_name)
-        reshaping.add_labels(scope, [*labels, *reading.labels])
+        reshaping.add_labels(scope, labels)
         report.labels = [label.name for label in load_labels(scope).live]
         report.notes = [*reading.notes, *given.notes]
         if report.texts and project.text_count:

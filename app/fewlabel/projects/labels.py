@@ -78,6 +78,14 @@ class Labels:
         hint = f"the labels are {known}" if names else "the project has no labels yet"
         raise FewlabelError(f"There is no label called {name[:100]!r}; {hint}.")
 
+    def id_named(self, name: str) -> int | None:
+        """None for "none of these"."""
+        return (
+            None
+            if label_key(name) == NONE_OF_THESE and not self.find(name)
+            else self.named(name).id
+        )
+
     def of(self, label_set: LabelSet) -> list[Label]:
         return sorted((self.by_id[i] for i in label_set), key=lambda label: label.position)
 
@@ -112,6 +120,8 @@ def label_set_named(scope: Scope, names: Sequence[str]) -> LabelSet:
 def checked_spec(spec: LabelSpec) -> LabelSpec:
     if len(spec.keywords) > 200:
         raise TooLargeError(f"The label {spec.name[:100]!r} has more than 200 keywords.")
+    if not label_key(spec.name):
+        raise FewlabelError("The label's name is empty.")
     return LabelSpec(
         checked_line(spec.name, "label's name", 200),
         checked_text(spec.description, "label's description", 2000),

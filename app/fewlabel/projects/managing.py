@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import delete, insert, select
 
 from fewlabel.errors import ConflictError, FewlabelError
-from fewlabel.projects import search, tables, verdicts
+from fewlabel.projects import asking, search, tables, verdicts
 from fewlabel.projects.actions import UNFINISHED, Done, log_action, new_id
 from fewlabel.projects.labels import LabelState
 from fewlabel.projects.scope import EncoderState, Handle, Project, Scope, checked_line, name_key
@@ -17,6 +17,7 @@ from fewlabel.projects.store import Store, insert_rows
 from fewlabel.projects.tables import ID_SPAN, projects
 from fewlabel.projects.texts import column_names
 from fewlabel.settings import NO_ENCODER, Settings
+from fewlabel.terms import How, StopReason
 
 IDS_PER_DELETE = 5000
 TEXT_TABLES = (tables.answers, tables.verdicts, tables.askings, tables.holds, tables.notes)
@@ -100,7 +101,7 @@ def apply_settings(scope: Scope, changes: Mapping[str, Any]) -> dict[str, Any]:
     if "encoder" in before:
         scope.update(encoder_state=encoder_state_for(new), encoder_message=None)
     if before.keys() & {"overlap_share", "overlap_people"}:
-        verdicts.settle(scope, scope.db.scalars(mine.where(current.asked)).all())
+        verdicts.settle(scope, scope.db.scalars(mine.where(current.how == How.ASKED)).all())
     return before
 
 
@@ -114,9 +115,18 @@ def set_finished(scope: Scope, finished: bool) -> None:
 
 
 def resume(scope: Scope, changes: Mapping[str, Any]) -> None:
+    """Refuses if the loop would stop again at once."""
+    reached = asking.why_stopped(scope) == StopReason.TARGET
+    target = scope.project.settings.target_accuracy
     change_settings(scope, changes)
     set_finished(scope, False)
-    if scope.project.asked >= scope.project.settings.budget:
+    if asking.wanted_again(scope):
+        return
+    if reached and scope.project.settings.target_accuracy <= target:
+        raise FewlabelError(f"To carry on, the target accuracy must be above {target:g}.")
+    if (stopped := asking.why_stopped(scope)) == StopReason.EXHAUSTED:
+        raise FewlabelError("No text is left to ask; add a file, or ask the skipped ones again.")
+    if stopped == StopReason.BUDGET:
         raise FewlabelError(f"To carry on, the budget must be above {scope.project.asked:,}.")
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from sqlalchemy import Connection, func, select
 
 from fewlabel.projects import asking
+from fewlabel.projects.actions import last_was_an_answer
 from fewlabel.projects.columns import row_texts
 from fewlabel.projects.labels import Label, load_labels
 from fewlabel.projects.rounds import current_round, round_details
@@ -101,6 +102,8 @@ def is_finished(scope: Scope) -> bool:
         and project.fully_encoded
         and (latest.revision, latest.encoded) == (project.revision, project.encoded)
         and (latest.asked == project.asked or latest.stop_reason == StopReason.TARGET)
+        # Answers to reopened texts, and second opinions, cost no budget but teach as much.
+        and (latest.changes == project.changes or not last_was_an_answer(scope))
     )
 
 

@@ -14,18 +14,20 @@ from fewlabel.projects.actions import Done, log_action
 from fewlabel.projects.labels import (
     COLOURS,
     Label,
+    Labels,
     LabelState,
     checked_spec,
     insert_labels,
     load_labels,
     unpack,
 )
-from fewlabel.projects.scope import Scope
+from fewlabel.projects.scope import Scope, batches
 from fewlabel.projects.voting import Mark
 from fewlabel.terms import LabelSpec
 
 Changes = Mapping[int, Mapping[str, Any]]  # new values by label id
 LABEL_KEY = re.compile("[1-9a-rtv-z]")  # s skips, u undoes, and 0 is "none of these"
+MOST_PARAMETERS = 30_000  # SQLite takes 32,766 in a statement
 _RETIRED: dict[str, Any] = {"state": LabelState.RETIRED}
 
 
@@ -94,9 +96,8 @@ def edit_label(
     own = {field: value for field, value in wanted.items() if value != getattr(label, field)}
     if not own:
         return Done(None, "Nothing changed")
-    changes = {o.id: {"key": label.key} for o in labels.live if new_key and o.key == new_key}
     summary = f"Renamed {label.name} to {spec.name}" if "name" in own else f"Edited {label.name}"
-    return _change(scope, summary, changes | {label.id: own})
+    return _change(scope, summary, _key_swap(labels, label.id, new_key) | {label.id: own})
 
 
 def reorder_labels(scope: Scope, names: Sequence[str]) -> Done:
@@ -130,12 +131,20 @@ def split_label(scope: Scope, name: str, into: Sequence[str]) -> Done:
     before = apply_changes(scope, {label.id: _RETIRED})
     added = insert_labels(scope, [LabelSpec(part) for part in into])
     scope.revise(finish_requested=False)
+    if heir := added.get(label_key(label.name)):
+        place = {field: getattr(label, field) for field in ("key", "colour", "position")}
+        apply_changes(scope, _key_swap(load_labels(scope), heir, label.key) | {heir: place})
     summary = f"Split {label.name} into {', '.join(part.strip() for part in into)}"
     # Undoing gives the old label to the texts that were answered with the new ones.
     rejoined = dict.fromkeys(added.values(), _RETIRED | {"merged_into": label.id})
     action = _log(scope, summary, {**before, **rejoined})
     verdicts.append(scope, action, Mark.REOPENED, dict.fromkeys(text_ids))
     return Done(action, summary)
+
+
+def log_added(scope: Scope, label_ids: Sequence[int], summary: str) -> None:
+    """For labels that came in with a file."""
+    _log(scope, summary, dict.fromkeys(label_ids, _RETIRED))
 
 
 def apply_changes(scope: Scope, changes: Changes) -> Changes:
@@ -174,6 +183,12 @@ def is_in_use(scope: Scope, label_id: int) -> bool:
     return bool(_texts_with(scope, tables.verdicts, {label_id}))
 
 
+def _key_swap(labels: Labels, label_id: int, key: str | None) -> dict[int, dict[str, Any]]:
+    """Whichever label has the key gets this one's."""
+    given_up = labels.by_id[label_id].key
+    return {other.id: {"key": given_up} for other in labels.live if key and other.key == key}
+
+
 def _change(scope: Scope, summary: str, changes: Changes, added: Sequence[int] = ()) -> Done:
     undo = {**apply_changes(scope, changes), **dict.fromkeys(added, _RETIRED)}
     return Done(_log(scope, summary, undo), summary)
@@ -187,5 +202,8 @@ def _texts_with(scope: Scope, table: Any, label_ids: set[int]) -> list[int]:
     mine = scope.project.owns(table.c.text_id)
     stored = scope.db.scalars(select(table.c.labels).where(mine).distinct())
     touched = [packed for packed in stored if label_ids.intersection(unpack(packed) or ())]
-    query = select(table.c.text_id).where(mine, table.c.labels.in_(touched)).distinct()
-    return list(scope.db.scalars(query))
+    found: set[int] = set()
+    for sets in batches(touched, MOST_PARAMETERS):
+        query = select(table.c.text_id).where(mine, table.c.labels.in_(sets))
+        found.update(scope.db.scalars(query))
+    return sorted(found)

@@ -8,9 +8,10 @@ from sqlalchemy import func, select
 
 from fewlabel.projects import answering
 from fewlabel.projects.actions import Done
-from fewlabel.projects.browsing import TextView, label_id_named, view_texts
+from fewlabel.projects.browsing import TextView, view_texts
 from fewlabel.projects.history import Said, independent_answers
 from fewlabel.projects.labels import load_labels
+from fewlabel.projects.mix_ups import Cell, texts_by_cell
 from fewlabel.projects.rounds import round_details
 from fewlabel.projects.scope import Scope
 from fewlabel.projects.similarity import similarities
@@ -56,7 +57,7 @@ def auto_labels(scope: Scope, label: str, offset: int = 0) -> list[AutoLabel]:
     """A page of one label's auto-labels, the least confident first."""
     standing = load_standing(scope)
     found = np.flatnonzero(
-        standing.of_kind(Kind.AUTO) & standing.with_label(label_id_named(scope, label))
+        standing.of_kind(Kind.AUTO) & standing.with_label(load_labels(scope).id_named(label))
     )
     page = found[np.argsort(standing.confidence[found], kind="stable")[offset : offset + PAGE]]
     if not len(page):
@@ -110,19 +111,13 @@ def _looked_at_again(scope: Scope, ids: list[int]) -> list[int]:
 
 
 def confusion(scope: Scope) -> Confusion:
-    standing, known = load_standing(scope), load_labels(scope)
-    pairs: Counter[tuple[int | None, int | None]] = Counter()
-    for labels, numbers in round_details(scope).get("held_out", ()):
-        if (guessed := known.current(tuple(labels))) is None:
-            continue
-        among = np.zeros(len(standing.kind), bool)
-        among[numbers] = True
-        for given, count in standing.count_by_label(among & standing.of_kind(*PEOPLE)).items():
-            pairs.update({(given, label_id): count for label_id in guessed or (None,)})
-    names: dict[int | None, str] = {label.id: label.name for label in known.live}
-    if any(None in pair and count for pair, count in pairs.items()):
+    counts: Counter[Cell] = Counter()
+    for cell, numbers in texts_by_cell(scope):
+        counts[cell] += len(numbers)
+    names: dict[int | None, str] = {label.id: label.name for label in load_labels(scope).live}
+    if any(None in cell for cell in counts):
         names[None] = NONE_OF_THESE
-    return Confusion(list(names.values()), [[pairs[i, j] for j in names] for i in names])
+    return Confusion(list(names.values()), [[counts[i, j] for j in names] for i in names])
 
 
 def count_disagreements(scope: Scope) -> int:

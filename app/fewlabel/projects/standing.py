@@ -92,12 +92,14 @@ def _build(scope: Scope) -> Standing:
     # One row for each kind of verdict, which is far quicker than one for each text.
     groups = (verdicts.c.status, verdicts.c.how, verdicts.c.labels)
     ids = func.aggregate_strings(cast(verdicts.c.text_id, Text), ",")
-    query = select(*groups, ids).where(project.owns(verdicts.c.text_id)).group_by(*groups)
+    # Until a reopened text is answered, the model labels it like any other.
+    decided = project.owns(verdicts.c.text_id) & (verdicts.c.status != Status.REOPENED)
+    query = select(*groups, ids).where(decided).group_by(*groups)
     for status, how, packed, joined in scope.db.execute(query):
         numbers = np.fromstring(joined, np.int64, sep=",") - project.first_id
         labels[numbers], confidence[numbers] = place(unpack(packed)), 0
         if status == Status.LABELLED:
             kind[numbers] = Kind.ACCEPTED if how == How.ACCEPTED else Kind.HUMAN
         else:
-            kind[numbers] = Kind.UNLABELLED if status == Status.REOPENED else Kind[status.upper()]
+            kind[numbers] = Kind[status.upper()]
     return Standing(list(places), labels, kind, confidence)

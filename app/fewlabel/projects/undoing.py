@@ -35,7 +35,7 @@ def undo(scope: Scope, action_id: int, *, only_own: bool = False, screen: str = 
             verdicts.settle(scope, touched)
         else:
             verdicts.settle(scope, [action.text_id])
-            _ask_again(scope, action.text_id, screen)
+            _ask_again(scope, action.text_id, action.person_id, screen)
     return Done(None, f"Undone: {action.summary}")
 
 
@@ -45,11 +45,18 @@ def _restore_labels(scope: Scope, before: dict[int, dict]) -> None:
         if values == {"state": LabelState.RETIRED} and reshaping.is_in_use(scope, label_id):
             name = labels.by_id[label_id].name
             raise ConflictError(f"Texts are labelled {name!r} now; merge or delete it first.")
+        if values.get("state") == LabelState.LIVE:
+            values["merged_into"] = None  # undoing a split may have merged it since
     reshaping.apply_changes(scope, before)
 
 
-def _ask_again(scope: Scope, text_id: int, screen: str) -> None:
+def _ask_again(scope: Scope, text_id: int, asked_of: int, screen: str) -> None:
+    """With no screen the text returns to the pool, but another answer still counts as asked."""
     verdict = decide(verdicts.histories_of(scope, [text_id]).get(text_id, ()))
-    if screen and not (verdict and verdict.status in (Status.ERASED, Status.EXCLUDED)):
+    if verdict and verdict.status in (Status.ERASED, Status.EXCLUDED):
+        return
+    if screen:
         asking.let_go(scope, screen)
         asking.hold(scope, text_id, screen, spends_budget=verdict is None)
+    elif scope.person == asked_of:
+        asking.hold(scope, text_id, screen, spends_budget=False, seconds=0)

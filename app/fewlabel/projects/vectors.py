@@ -7,6 +7,7 @@ A text's place in that order is its slot, and a chunk is a run of slots.
 import mmap
 import os
 import zlib
+from bisect import bisect
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -84,6 +85,16 @@ def missing_chunks(scope: Scope) -> list[range]:
         if start not in stored
     ]
     return [range(start, stop) for _, start, stop in sorted(missing)]
+
+
+def count_missing(scope: Scope, of_first: int) -> int:
+    """How many of each import's first slots are still to encode, in all."""
+    starts = [found.first_text for found in imports_of(scope)]
+    return sum(
+        len(chunk)
+        for chunk in missing_chunks(scope)
+        if chunk.start - starts[bisect(starts, chunk.start) - 1] < of_first
+    )
 
 
 def has_chunk(scope: Scope, start: int) -> bool:

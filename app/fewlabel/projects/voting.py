@@ -42,7 +42,7 @@ class Verdict(NamedTuple):
     status: Status
     labels: LabelSet | None = None
     how: str | None = None
-    asked: bool = False
+    asked: bool = False  # it cost budget, which asking it again does not
     contested: bool = False
     wanted: int = 0
     seen_by: tuple[int, ...] = ()
@@ -54,19 +54,20 @@ def decide(entries: Sequence[Entry], people_wanted: int = 1) -> Verdict | None:
     marks = [entry.how for entry in entries]
     if Mark.ERASED in marks:
         return Verdict(Status.ERASED)
+    reopened = Mark.REOPENED in marks
+    asked = How.ASKED in (marks[: marks.index(Mark.REOPENED)] if reopened else marks)
     if [mark for mark in marks if mark in (Mark.EXCLUDED, Mark.INCLUDED)][-1:] == [Mark.EXCLUDED]:
-        return Verdict(Status.EXCLUDED, asked=How.ASKED in marks)
+        return Verdict(Status.EXCLUDED, asked=asked)
 
     votes = standing_votes(entries)
     skippers = {entry.person for entry in _since_reopening(entries) if entry.how == Mark.SKIPPED}
     if not votes:
         if skippers:
-            return Verdict(Status.SKIPPED, seen_by=tuple(sorted(skippers)))
-        if Mark.REOPENED in marks:
-            return Verdict(Status.REOPENED, asked=How.ASKED in marks, wanted=1)
-        return None
+            return Verdict(
+                Status.SKIPPED, asked=asked and reopened, seen_by=tuple(sorted(skippers))
+            )
+        return Verdict(Status.REOPENED, asked=asked, wanted=1) if reopened else None
 
-    asked = How.ASKED in marks
     ranked = Counter(vote.labels for vote in votes).most_common(2)
     tied = len(ranked) > 1 and ranked[0][1] == ranked[1][1]
     only_asked = all(vote.how == How.ASKED for vote in votes)
@@ -79,7 +80,10 @@ def decide(entries: Sequence[Entry], people_wanted: int = 1) -> Verdict | None:
         contested=len(ranked) > 1,
         wanted=max(people_wanted - len(votes), 0) if only_asked else 0,
         seen_by=tuple(sorted(skippers | {vote.person for vote in votes})),
-        since=next(entry.action for entry in entries if entry.labels is not None),
+        # A split text's guess was made for its first answer, whose label is gone.
+        since=next(
+            e.action for e in entries if e.labels is not None or (reopened and e.how == How.ASKED)
+        ),
     )
 
 

@@ -40,7 +40,7 @@ def export(
     except BaseException:
         file.close()
         raise
-    kind = formats.EXPORT_FORMATS[format]
+    kind = formats.EXPORT_FORMATS[format.lower()]
     headers = _saved_as(scope.project.name + kind.extension) | {
         "content-length": str(file.tell()),
         "x-guarded-cells": str(report.guarded_cells),

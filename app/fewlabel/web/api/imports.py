@@ -9,6 +9,7 @@ from fastapi import Query, Request
 from pydantic import BaseModel, Field
 
 from fewlabel import formats
+from fewlabel.errors import FewlabelError
 from fewlabel.formats import Choices
 from fewlabel.projects import importing, texts, uploads
 from fewlabel.terms import LabelSpec
@@ -54,6 +55,10 @@ class NewProject(Import):
 @allow(Who.CREATORS)
 def upload(visit: Visiting, file_name: Annotated[str, Query(max_length=1000)]) -> Uploaded:
     """Send the file's bytes as the body. It is kept for a day, or until it is imported."""
+    if visit.request.headers.get("content-type", "").lower().startswith("multipart/"):
+        raise FewlabelError(
+            "Send the file itself as the body, not a form: curl --data-binary @FILE."
+        )
     return Uploaded(uploads.save_upload(visit.store, file_name, body_parts(visit.request)))
 
 

@@ -1,6 +1,6 @@
 """Projects: their state, settings and log of changes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from fewlabel.projects import actions, managing, progress, undoing
@@ -8,7 +8,7 @@ from fewlabel.projects.actions import Done
 from fewlabel.projects.rounds import learning_curve, round_details
 from fewlabel.settings import Settings
 from fewlabel.web.access import Visiting, Who, allow
-from fewlabel.web.api.shared import Body, Id, api_router
+from fewlabel.web.api.shared import Body, Id, Offset, api_router
 
 router = api_router("Projects", "/projects")
 
@@ -46,7 +46,9 @@ def list_projects(visit: Visiting) -> list[Listed]:
 def get_status(visit: Visiting) -> progress.Status:
     """`labelling` means that `next` has texts; `finished`, that the last round is stored."""
     with visit.read() as scope:
-        return progress.status(scope)
+        status = progress.status(scope)
+    # A fault's message may quote a text, or a path on the server.
+    return status if visit.is_owner else replace(status, failure=None, encoder_problem=None)
 
 
 @router.patch("/{name}")
@@ -127,14 +129,15 @@ def retry(visit: Visiting) -> Done:
 
 @router.get("/{name}/actions")
 @allow(Who.OWNERS)
-def list_changes(visit: Visiting) -> list[actions.LoggedAction]:
+def list_changes(visit: Visiting, offset: Offset = 0) -> list[actions.LoggedAction]:
+    """Fifty at a time, newest first."""
     with visit.read() as scope:
-        return actions.recent_changes(scope)
+        return actions.recent_changes(scope, offset)
 
 
 @router.post("/{name}/actions/{action_id}/undo")
 @allow(Who.MEMBERS)
 def undo(visit: Visiting, action_id: Id) -> Done:
-    """Every change returns its `action`. Annotators can undo their own answers."""
+    """Take back the `action` that a change returned. Annotators can undo their own answers."""
     with visit.write() as scope:
         return undoing.undo(scope, action_id, only_own=not visit.is_owner)

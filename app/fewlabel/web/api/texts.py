@@ -72,7 +72,7 @@ def erase_all(visit: Visiting, selection: Selection) -> Done:
     """Remove the texts with their rows, vectors and history. This cannot be undone."""
     prepare_search(visit, selection.filter)
     with visit.read() as scope:
-        ids = browsing.ids_of(scope, browsing.select_texts(scope, selection.filter))
+        ids = browsing.ids_to_erase(scope, selection.filter)
     return erasing.erase(visit.handle, ids)
 
 
@@ -84,7 +84,7 @@ def mark_all(
     """Excluded texts are not asked, trained on or labelled, but their rows are exported."""
     prepare_search(visit, selection.filter)
     with visit.write() as scope:
-        ids = browsing.ids_of(scope, browsing.select_texts(scope, selection.filter))
+        ids = browsing.ids_to_mark(scope, selection.filter, MARKS[mark])
         return answering.mark(scope, ids, MARKS[mark])
 
 
