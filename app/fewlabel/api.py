@@ -23,6 +23,7 @@ from fewlabel.projects import (
     progress,
     reshaping,
     uploads,
+    vectors,
 )
 from fewlabel.projects.dataset_card import dataset_card
 from fewlabel.projects.labels import load_labels
@@ -37,7 +38,7 @@ if TYPE_CHECKING:
 
 AnyPath = str | PathLike[str]
 OnProgress = Callable[[str, int, int], None]
-TEXTS_TO_START_WITH = 5000
+TEXTS_TO_START_WITH = 5000  # of each import
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,7 @@ class Project:
         **settings: Any,
     ) -> importing.ImportReport:
         """Add a file, a folder, a list of texts or rows, or a pandas or Polars DataFrame."""
-        choices = Choices([text] if isinstance(text, str) else text, label, id, sheet)
+        choices = Choices(None if text is None else _names(text), label, id, sheet)
         with frames.as_file(data) as path:
             return importing.import_file(
                 self._handle.store,
@@ -110,27 +111,33 @@ class Project:
 
     def ask(self) -> asking.Question | None:
         """The next text, after a round if one is due. None once the loop has stopped."""
+        if self._catch_up():
+            self._catch_up()  # the round may have just stopped the loop, with texts still to encode
+        with self._handle.write() as scope:
+            return asking.ask(scope)
+
+    def _catch_up(self) -> bool:
+        """What a worker would do by now. Returns whether a round ran."""
         from fewlabel.worker import training
 
         with self._handle.read() as scope:
             stopped = asking.why_stopped(scope)
-        enough = None if stopped else TEXTS_TO_START_WITH
-        training.encode_now(self._handle, lambda *_: None, at_least=enough)
+            enough = scope.project.encoded + vectors.count_missing(scope, TEXTS_TO_START_WITH)
+        training.encode_now(self._handle, lambda *_: None, at_least=None if stopped else enough)
         with self._handle.read() as scope:
             due = progress.round_is_due(scope)
         if due:
             training.run_round(self._handle)
-        with self._handle.write() as scope:
-            return asking.ask(scope)
+        return due
 
-    def answer(self, text_id: int, labels: str | Sequence[str]) -> None:
+    def answer(self, text_id: int, labels: str | int | Iterable[str | int]) -> None:
         """An empty list means "none of these"."""
         with self._handle.write() as scope:
-            answering.answer(scope, text_id, [labels] if isinstance(labels, str) else labels)
+            answering.answer(scope, int(text_id), _names(labels))
 
     def skip(self, text_id: int) -> None:
         with self._handle.write() as scope:
-            answering.skip(scope, text_id)
+            answering.skip(scope, int(text_id))
 
     def train(
         self, *, finish: bool = False, on_progress: OnProgress | None = None
@@ -153,14 +160,13 @@ class Project:
         from fewlabel.serving import background_server
 
         self.status()  # refuses a project that does not exist
-        return AnnotationPage(
-            background_server(self._handle.store) + _annotate_path(self.name), height
-        )
+        address = background_server(self._handle.store.home, self._handle.store.url)
+        return AnnotationPage(address + _annotate_path(self.name), height)
 
     def export(self, path: AnyPath, *, format: str | None = None, **options: Any) -> WriteReport:
         """Options: include ("human", "auto" or "all"), labelled_only, import_id, with_votes."""
         with self._handle.read() as scope:
-            return formats.write_file(exporting.dataset(scope, **options), Path(path), format)
+            return formats.write_file(exporting.dataset(scope, **options), _path(path), format)
 
     def rows(self, **options: Any) -> list[dict[str, Any]]:
         """What a JSONL export would hold. It takes the options of `export`."""
@@ -186,7 +192,7 @@ class Project:
         from fewlabel.worker import studying, training
 
         training.encode_now(self._handle, on_progress or (lambda *_: None))
-        return studying.export_model(self._handle, Path(path))
+        return studying.export_model(self._handle, _path(path))
 
     def delete(self) -> None:
         managing.delete_project(self._handle)
@@ -199,15 +205,15 @@ def list_projects() -> list[str]:
 def label_specs(names: Sequence[str], codebook: AnyPath | None = None) -> list[LabelSpec]:
     if isinstance(names, str):
         raise FewlabelError("Give the labels as a list of names.")
-    described = formats.read_codebook(Path(codebook)) if codebook else []
-    return [*described, *(LabelSpec(str(name)) for name in names)]
+    described = formats.read_codebook(_path(codebook)) if codebook else []
+    return [*described, *map(LabelSpec, _names(names))]
 
 
 def load_model(path: AnyPath, *, encoder: str | None = None) -> "Model":
     """A saved model, which needs no project or database."""
     from fewlabel.learning import portable
 
-    return portable.load_model(Path(path), encoder=encoder)
+    return portable.load_model(_path(path), encoder=encoder)
 
 
 def predict(
@@ -215,14 +221,15 @@ def predict(
     file: AnyPath,
     out: AnyPath | IO[bytes],
     *,
-    text: Sequence[str] | None = None,
+    text: str | Sequence[str] | None = None,
     format: str | None = None,
     encoder: str | None = None,
 ) -> WriteReport:
     """Write the file's rows with a saved model's label and confidence for each."""
-    dataset = predicted(load_model(model, encoder=encoder), Path(file), text)
+    columns = None if text is None else _names(text)
+    dataset = predicted(load_model(model, encoder=encoder), _path(file), columns)
     if isinstance(out, str | PathLike):
-        return formats.write_file(dataset, Path(out), format)
+        return formats.write_file(dataset, _path(out), format)
     return formats.write(dataset, out, format or "jsonl")
 
 
@@ -243,7 +250,7 @@ def serve(
 
     def first_page() -> str:
         if file is not None:
-            return f"/import/{uploads.save_local(store, Path(file))}"
+            return f"/import/{uploads.save_local(store, _path(file))}"
         if sample:
             import_sample(store)
         return _annotate_path(SAMPLE_PROJECT) if sample else "/"
@@ -267,12 +274,12 @@ def work() -> None:
 
 
 def backup(path: AnyPath) -> None:
-    backups.back_up(open_store(), Path(path))
+    backups.back_up(open_store(), _path(path))
 
 
 def restore(path: AnyPath, *, replace: bool = False) -> Path | None:
     """Returns where the data that was replaced has been saved, if there was any."""
-    return backups.restore(open_store(), Path(path), replace=replace)
+    return backups.restore(open_store(), _path(path), replace=replace)
 
 
 def add_user(name: str, password: str) -> None:
@@ -289,3 +296,13 @@ def list_users() -> list[str]:
 
 def _annotate_path(name: str) -> str:
     return f"/projects/{quote(name, safe='')}/annotate"
+
+
+def _names(given: Any) -> list[str]:
+    """One name or several. A DataFrame's labels may be numbers."""
+    several = isinstance(given, Iterable) and not isinstance(given, str)
+    return [str(name) for name in (given if several else [given])]
+
+
+def _path(path: AnyPath) -> Path:
+    return Path(path).expanduser()

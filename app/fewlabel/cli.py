@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -31,6 +32,21 @@ NoBrowser = Annotated[bool, typer.Option("--no-browser", help="Do not open a bro
 Format = Annotated[str | None, typer.Option(help="By default, the extension says which.")]
 Rows = Annotated[int | None, typer.Option(min=1, help="Use only the first N rows.")]
 Seed = Annotated[int, typer.Option(min=0)]
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(version("fewlabel"))
+        raise typer.Exit
+
+
+@app.callback()
+def before_any_command(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the release.")
+    ] = False,
+) -> None:
+    pass
 
 
 @app.command()
@@ -78,17 +94,18 @@ def train(
 ) -> None:
     """Encode the texts and run a round now. Example: fewlabel train shop --finish"""
     with _progress_bars() as show:
-        status = fewlabel.Project(name).train(finish=finish, on_progress=show)
+        project = fewlabel.Project(name)
+        status = project.train(finish=finish, on_progress=show)
     if status.encoder_problem:
         print(f"Trained on wording alone. {status.encoder_problem}", file=sys.stderr)
-    _print_status(status)
+    _print_status(project)
 
 
 @app.command()
 def status(name: Annotated[str | None, typer.Argument(metavar="[PROJECT]")] = None) -> None:
     """Say how far one project, or each, has come."""
     for each in [name] if name else fewlabel.list_projects():
-        _print_status(fewlabel.Project(each).status())
+        _print_status(fewlabel.Project(each))
 
 
 @app.command()
@@ -104,15 +121,20 @@ def export(
     import_id: Annotated[int | None, typer.Option("--import", help="Only this import.")] = None,
 ) -> None:
     """Write the labelled dataset. Example: fewlabel export shop out.csv --include all"""
-    report = fewlabel.Project(name).export(
+    project = fewlabel.Project(name)
+    report = project.export(
         out,
-        format=format and format.lower(),
+        format=format,
         include=include.lower(),
         labelled_only=labelled_only,
         with_votes=votes,
         import_id=import_id,
     )
-    print(f"Wrote {counted(report.rows, 'row')} to {out}.", *report.notes, sep="\n")
+    print(f"Wrote {counted(report.rows, 'row')} to {out}, {report.labelled_rows:,} with a label.")
+    if include.lower() != "human" and project.status().state != "finished":
+        print("The loop has not finished; `fewlabel train --finish` labels all that it can.")
+    for note in report.notes:
+        print(note)
 
 
 @app.command()
@@ -139,9 +161,11 @@ def predict(
     encoder: Annotated[str | None, typer.Option(help="Where the model's encoder is now.")] = None,
 ) -> None:
     """Label a file with a saved model. Example: fewlabel predict shop.model new.csv"""
-    fewlabel.predict(
+    report = fewlabel.predict(
         model, file, out or sys.stdout.buffer, text=text, format=format, encoder=encoder
     )
+    for note in report.notes:
+        print(note, file=sys.stderr)
 
 
 @app.command()
@@ -239,9 +263,9 @@ def add_user(name: str) -> None:
 
 @users.command("password")
 def set_password(name: str) -> None:
-    """Set an account's password, which signs it out everywhere."""
+    """Set an account's password, which signs it out everywhere and revokes its API tokens."""
     fewlabel.set_password(name, _new_password())
-    print(f"Changed the password of {name}.")
+    print(f"Changed the password of {name}, and ended their sessions and API tokens.")
 
 
 @users.command("list")
@@ -259,15 +283,16 @@ def _new_password() -> str:
     return password
 
 
-def _print_status(status: Any) -> None:
+def _print_status(project: "fewlabel.Project") -> None:
+    status = project.status()
     stopped = f" ({status.stop_reason})" if status.stop_reason else ""
     line = (
         f"{status.name}: {status.state}{stopped}; {counted(status.texts, 'text')}, "
         f"{status.human_labels + status.accepted_labels:,} labelled by people, "
         f"{status.auto_labels:,} auto-labelled"
     )
-    if status.estimate is not None:
-        line += f"; estimated accuracy {percent(status.estimate, 1)}"
+    if status.estimate is not None and status.lower_bound is not None:
+        line += f"; estimated {project.settings.measure} {percent(status.estimate, 1)}"
         line += f", at least {percent(status.lower_bound, 1)}"
     print(line + "." + (f" {status.note}" if status.note else ""))
 

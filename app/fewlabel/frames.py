@@ -38,7 +38,9 @@ def _write_frame(frame: Any, path: Path) -> Path:
 
     try:
         if hasattr(frame, "index"):  # pandas: an index with a name is a column worth keeping
-            table = pa.Table.from_pandas(frame, preserve_index=any(frame.index.names))
+            table = pa.Table.from_pandas(
+                frame.apply(_one_type), preserve_index=any(frame.index.names)
+            )
         else:
             table = pa.table(frame)
     except (pa.ArrowException, ValueError) as error:
@@ -47,11 +49,22 @@ def _write_frame(frame: Any, path: Path) -> Path:
     return path
 
 
+def _one_type(column: Any) -> Any:
+    """Read from a sheet, a column of texts may hold a number or a date. Arrow takes one type."""
+    kinds = set(map(type, column.dropna())) if column.dtype == object else set()
+    return column.map(str, na_action="ignore") if kinds > {str} else column
+
+
 def _write_items(items: Any, path: Path) -> Path:
     if isinstance(items, Mapping):
         raise FewlabelError("Give a list of texts or of rows, or a DataFrame, and not a dict.")
     with path.open("wb") as out:
         for number, item in enumerate(items, 1):
+            if isinstance(item, tuple | list):  # would be read as one text's paragraphs
+                raise FewlabelError(
+                    f"Item {number:,} is a {type(item).__name__}; give a text, or a dict such as "
+                    '{"text": ..., "label": ...}.'
+                )
             row = dict(item) if isinstance(item, Mapping) else {"text": item}
             try:
                 out.write(orjson.dumps(row, option=orjson.OPT_SERIALIZE_NUMPY) + b"\n")

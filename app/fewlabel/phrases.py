@@ -1,7 +1,10 @@
 """Small pieces of wording that the pages, the command line and messages share."""
 
 import csv
+import re
 from collections.abc import Iterable
+
+_WIDE_COMMA = re.compile('("[^"]*")|，')  # as Chinese is typed, unless it is between quotes
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
@@ -17,7 +20,8 @@ def percent(share: float, digits: int = 0) -> str:
 
 def split_names(typed: str | None) -> list[str]:
     """Names with commas between them. A name that holds a comma goes in double quotes."""
-    rows = csv.reader((typed or "").splitlines(), skipinitialspace=True)
+    typed = _WIDE_COMMA.sub(lambda found: found[1] or ",", typed or "")
+    rows = csv.reader(typed.splitlines(), skipinitialspace=True)
     return [name.strip() for row in rows for name in row if name.strip()]
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fewlabel.formats import Choices, Dataset, Record, read_records
+from fewlabel.predictions import as_exported
 from fewlabel.projects.scope import batches
 from fewlabel.terms import Source
 
@@ -25,11 +26,13 @@ def predicted(model: "Model", path: Path, text: Sequence[str] | None) -> Dataset
 
 def _guessed(model: "Model", records: Iterator[Record]) -> Iterator[Record]:
     for batch in batches(records, ROWS_AT_ONCE):
-        guesses = iter(model.predict_with_confidence(r.text for r in batch if r.text.strip()))
+        found = model.predict_with_confidence(r.text for r in batch if r.text.strip())
+        confidences = as_exported([confidence for _, confidence in found]).tolist()
+        guesses = zip((label for label, _ in found), confidences, strict=True)
         for text, values, *_ in batch:
             if text.strip():
                 label, confidence = next(guesses)
                 names = (label,) if isinstance(label, str) else tuple(label)
-                yield Record(text, values, names, Source.GUESS, round(confidence, 4))
+                yield Record(text, values, names, Source.GUESS, confidence)
             else:
                 yield Record(text, values)

@@ -12,9 +12,11 @@ import webbrowser
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
+from pathlib import Path
 
 import uvicorn
 from filelock import FileLock, Timeout
+from sqlalchemy import URL
 
 from fewlabel.errors import ConflictError, FewlabelError, StorageError
 from fewlabel.projects import accounts, uploads
@@ -61,9 +63,9 @@ def run_server(
 
 
 @cache
-def background_server(store: Store) -> str:
-    """For notebooks: a server in a thread, whose pages may be framed. Returns its address."""
-    listener = _listen("127.0.0.1", 0)
+def background_server(home: Path, database: URL) -> str:
+    """For notebooks: one server in a thread, whose pages may be framed. Returns its address."""
+    listener, store = _listen("127.0.0.1", 0), Store(home, database)
     server = _Server(store, Site(embeddable=True), Supervisor(store))
     threading.Thread(target=server.run, args=[[listener]], name="fewlabel", daemon=True).start()
     return _address(listener)

@@ -1,4 +1,5 @@
 import json
+from importlib.metadata import version
 
 import pytest
 
@@ -29,8 +30,10 @@ def test_import_train_export_and_predict(tmp_path):
 
     assert "600 rows" in succeeds("import", "shop", file, "--labels", 'other,"a, b"')
     assert "already imported" in succeeds("import", "shop", file)
+    early = succeeds("export", "shop", out)
+    assert "200 with a label" in early and "train --finish" in early
     assert "finished (user)" in succeeds("train", "shop", "--finish")
-    succeeds("export", "shop", out, "--include", "all")
+    assert succeeds("export", "shop", out, "--include", "all").endswith("600 with a label.\n")
     succeeds("export-model", "shop", model)
 
     exported = lines(out.read_text(encoding="utf-8"))
@@ -41,6 +44,10 @@ def test_import_train_export_and_predict(tmp_path):
     assert fewlabel.Project("shop").labels[:2] == ["other", "a, b"]
     assert lines(succeeds("predict", model, new))[0]["label"] == "billing"
     assert "| delivery |" in succeeds("card", "shop")
+
+
+def test_the_release_is_printed():
+    assert succeeds("--version").strip() == version("fewlabel")
 
 
 def test_simulate_prints_an_object_a_round_and_compare_draws_a_plot(tmp_path):

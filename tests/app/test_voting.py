@@ -47,6 +47,10 @@ def test_typed_names_come_back_as_they_were(names):
     assert split_names(join_names(names)) == names
 
 
+def test_names_may_be_typed_with_chinese_commas():
+    assert split_names('好评，差评, "慢，贵"，其他') == ["好评", "差评", "慢，贵", "其他"]
+
+
 def test_a_share_below_one_is_never_shown_as_certain():
     assert [percent(0.9999), percent(0.9999, 1), percent(1.0)] == ["99%", "99.9%", "100%"]
 
