@@ -111,6 +111,13 @@ def test_topics_suggest_the_labels(view):
     assert not words & {"the", "my", "and", "doesn"}
 
 
+def test_topics_follow_the_subject_and_are_not_named_by_fillers(meaning):
+    topics = find_topics(corpus_of(TEXTS, meaning), seed=0)
+
+    assert {LABELS[topic.example] for topic in topics} == set(LABELS)
+    assert not {topic.words[0] for topic in topics} & {"does", "did", "hi", "said", "like"}
+
+
 def test_chinese_topics_are_told_by_whole_words():
     rng = np.random.default_rng(0)
     subjects = ["快递员", "信用卡", "密码", "退货", "天气预报", "篮球"]
@@ -165,8 +172,8 @@ def test_a_few_texts_get_their_own_points_and_one_topic(view, size):
 )
 def test_any_texts_give_a_map_and_topics(texts, all_mean_the_same):
     vectors = np.array([[bool(text)] * 4 for text in texts], np.float32)
-    same = Meaning("same", vectors.__getitem__, None) if all_mean_the_same else None
-    corpus = corpus_of(texts, same)
+    same = Meaning("same", vectors.__getitem__, lambda words: np.ones((len(words), 4)))
+    corpus = corpus_of(texts, same if all_mean_the_same else None)
 
     points, topics = draw_map(corpus, seed=0), find_topics(corpus, seed=0)
 

@@ -22,6 +22,10 @@ class Meaning:
     encode: Callable[[Sequence[str]], NDArray[np.float32]]  # for label names and keywords
     layers: int = 2  # side by side in each vector, the encoder's last one first
 
+    def subject(self, vectors: NDArray[np.float32]) -> NDArray[np.float32]:
+        """The last layer alone, which says what a text is about; the others add its style."""
+        return vectors[:, : vectors.shape[1] // self.layers]
+
 
 @dataclass(frozen=True)
 class Corpus:

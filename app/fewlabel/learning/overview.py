@@ -12,9 +12,10 @@ from sklearn.metrics import silhouette_score
 from sklearn.utils.extmath import randomized_svd
 
 from fewlabel.learning.arrays import Floats, largest, unit
-from fewlabel.learning.inputs import Corpus, Numbers
+from fewlabel.learning.inputs import Corpus, Meaning, Numbers
 from fewlabel.learning.learners.words import split_words
-from fewlabel.learning.telling_words import OPENING, telling_words
+from fewlabel.learning.neighbours import Neighbours
+from fewlabel.learning.telling_words import OPENING, Aptness, telling_words
 from fewlabel.learning.wording import Wording
 
 SAMPLE_SIZE = 5000
@@ -64,13 +65,26 @@ def find_topics(corpus: Corpus, *, seed: int) -> list[Topic]:
     if not texts:
         return []
     vectors = _Sketch(corpus, numbers, texts, seed).sample
-    clusters = _cluster(vectors, seed)
+    clusters = _cluster(_evened(vectors) if corpus.meaning else vectors, seed)
+    aptness = _aptness(corpus.meaning, numbers, clusters) if corpus.meaning else None
     topics = []
-    for cluster, words in enumerate(telling_words(texts, clusters)):
+    for cluster, words in enumerate(telling_words(texts, clusters, aptness)):
         inside = clusters == cluster
         typical = np.argmax(vectors[inside] @ vectors[inside].mean(axis=0))
         topics.append(Topic(words, float(inside.mean()), int(numbers[inside][typical])))
     return sorted(topics, key=lambda topic: -topic.share)
+
+
+def _aptness(meaning: Meaning, numbers: Numbers, clusters: NDArray[np.intp]) -> Aptness:
+    vectors = meaning.subject(meaning.vectors(numbers))
+    centre = vectors.mean(axis=0) if clusters.any() else 0
+
+    def aptness(cluster: int, words: list[str]) -> Floats:
+        direction = vectors[clusters == cluster].mean(axis=0) - centre
+        likeness = meaning.subject(meaning.encode(words)) @ direction
+        return likeness - likeness.min()
+
+    return aptness
 
 
 def _sample(corpus: Corpus, seed: int) -> tuple[Numbers, list[str]]:
@@ -92,7 +106,7 @@ class _Sketch:
     def __init__(self, corpus: Corpus, numbers: Numbers, texts: list[str], seed: int):
         self._corpus = corpus
         if corpus.meaning:
-            vectors = corpus.meaning.vectors(numbers)
+            vectors = corpus.meaning.subject(corpus.meaning.vectors(numbers))
         else:
             self._wording, vectors = Wording.fit(_bare(texts))
         self._axes = randomized_svd(vectors, _DIMENSIONS, n_iter=2, random_state=seed)[2].T.copy()
@@ -102,7 +116,7 @@ class _Sketch:
 
     def of(self, numbers: Numbers) -> Floats:
         if meaning := self._corpus.meaning:
-            vectors = meaning.vectors(numbers)
+            vectors = meaning.subject(meaning.vectors(numbers))
         else:
             vectors = self._wording.transform(_bare(self._corpus.texts(numbers)))
         return self._centred(unit(vectors @ self._axes))
@@ -139,6 +153,13 @@ def _place(vectors: Floats, landmarks: Floats, layout: Floats) -> Floats:
     support = weights[:, None] * np.exp(-apart / (2 * 0.04**2))
     weights = support[np.arange(len(vectors)), support.sum(axis=2).argmax(axis=1)]
     return np.einsum("ij,ijk->ik", weights / weights.sum(axis=1, keepdims=True), spots)
+
+
+def _evened(vectors: Floats) -> Floats:
+    """So that none of an encoder's axes rules, and an odd text follows its neighbours."""
+    spreads = vectors.std(axis=0)
+    vectors = unit(vectors / (spreads + spreads.mean() + 1e-9))
+    return unit(vectors + 2 * (Neighbours(vectors).edges @ vectors))
 
 
 def _cluster(vectors: Floats, seed: int) -> NDArray[np.intp]:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable
 from itertools import chain, compress
 from math import log
 
@@ -9,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
+from fewlabel.learning.arrays import Floats
 from fewlabel.learning.learners.words import split_words
 
 WORDS_A_CLUSTER = 6
@@ -21,9 +23,16 @@ _LONGEST_WORD = 30
 _CONTRACTION = re.compile(r"\b[a-z]{1,8}['’](?:t|ll|ve|re)\b", re.IGNORECASE)
 _PART_OF = 0.7  # a run is a piece of a longer one if this share of its texts have that too
 
+Aptness = Callable[[int, list[str]], Floats]  # of a cluster's number and some words, from 0 up
 
-def telling_words(texts: list[str], clusters: NDArray[np.intp]) -> list[list[str]]:
-    """For each cluster, the best first, by their part in its divergence from the other texts."""
+
+def telling_words(
+    texts: list[str], clusters: NDArray[np.intp], aptness: Aptness | None = None
+) -> list[list[str]]:
+    """For each cluster, the best first, by their part in its divergence from the other texts.
+
+    `aptness` says how near each word's meaning is to a cluster's, which keeps fillers out.
+    """
     held = [_terms(text[:OPENING]) for text in texts]
     everywhere = Counter(chain.from_iterable(held))
     found = []
@@ -36,6 +45,11 @@ def telling_words(texts: list[str], clusters: NDArray[np.intp]) -> list[list[str
             if count >= _LEAST_SHARE * size and lift > _LEAST_LIFT:
                 scores[term] = count * log(lift / _LEAST_LIFT)
         best = sorted(scores, key=lambda term: (-scores[term], term))[:_CANDIDATES]
+        if aptness and best:
+            weights = aptness(cluster, best) ** 2
+            best = [
+                best[i] for i in np.argsort(-weights * [scores[t] for t in best], kind="stable")
+            ]
         found.append(_whole_words({term: inside[term] for term in best}))
     return found
 
