@@ -13,6 +13,7 @@ from fewlabel.learning.inputs import Numbers
 from fewlabel.learning.ledger import distinct_sets
 from fewlabel.learning.pool import Pool
 from fewlabel.learning.results import Dispute
+from fewlabel.learning.tasks import Verdicts
 from fewlabel.learning.teachers import Linear, standardised
 from fewlabel.learning.training import Training
 from fewlabel.predictions import LabelSet
@@ -28,33 +29,44 @@ _USUAL_MIX_UPS = 2  # of each label, before any is seen
 
 def second_opinions(pool: Pool, training: Training) -> tuple[dict[int, LabelSet], list[Dispute]]:
     """The model's labels for every answered text, and its disputes, the likeliest mistake first."""
-    answers, targets = training.answers, training.lessons.targets
+    answers = training.answers
     held_out = training.task.verdicts(training.default.held_out)
     label_sets, which = distinct_sets(held_out.guesses)
     said = {a.number: label_sets[index] for a, index in zip(answers, which, strict=True)}
 
-    # A slip is a label that the model rules out, even if it is torn between two others.
-    support = 1 - np.abs(held_out.probabilities - targets).max(axis=1)
-    rows = np.flatnonzero((held_out.guesses != targets).any(axis=1) & (support < _MOST_SUPPORT))
-    rows = rows[np.argsort(support[rows])[:_MOST_SUSPECTS]]
-    if not len(rows):
-        return said, []
-    credit = _MODEL * np.log(support[rows] + _LEAST_SUPPORT)
-    for say, shares in _witnesses(pool, training, rows):
-        weakest = shares.min(axis=1, where=targets[rows], initial=np.inf)
-        weakest[np.isinf(weakest)] = 1 / targets.shape[1]  # the answer was "none of these"
-        credit += say * np.log(weakest + _LEAST_SUPPORT)
+    rows, credit = suspects(pool, training, held_out)
     disputes = [
         Dispute(answers[row].number, said[answers[row].number], float(held_out.scores[row]))
-        for row in rows[np.argsort(credit)[:MOST_DISPUTES]]
+        for row in rows[np.argsort(credit)][: min(np.sum(credit < 0), MOST_DISPUTES)]
     ]
     return said, disputes
+
+
+def suspects(pool: Pool, training: Training, held_out: Verdicts) -> tuple[Numbers, Floats]:
+    """Lessons that the model doubts, and their credit: under 0 if a random label would get more."""
+    targets = training.lessons.targets
+    gaps = np.abs(held_out.probabilities - targets)
+    # A slip is a label that the model rules out, even if it is torn between two others.
+    support = 1 - gaps.max(axis=1)
+    rows = np.flatnonzero((held_out.guesses != targets).any(axis=1) & (support < _MOST_SUPPORT))
+    rows = rows[np.argsort(support[rows])[:_MOST_SUSPECTS]]
+
+    def over_chance(belief: Floats) -> Floats:
+        return np.log(targets.shape[1] * (belief + _LEAST_SUPPORT))
+
+    credit = _MODEL * over_chance(support[rows])
+    # Of a label that was left out, the model alone can speak.
+    at_issue = (gaps[rows] + _LEAST_SUPPORT * targets[rows]).argmax(axis=1)
+    given = np.flatnonzero(targets[rows, at_issue])
+    for say, beliefs in _witnesses(pool, training, rows) if len(rows) else ():
+        credit[given] += say * over_chance(beliefs[given, at_issue[given]])
+    return rows, credit
 
 
 def _witnesses(pool: Pool, training: Training, rows: Numbers) -> list[tuple[float, Floats]]:
     """Each one's say, and its belief in each label for these lessons."""
     model, lessons, space = training.default, training.lessons, pool.space
-    suspects = lessons.features[rows]
+    features = lessons.features[rows]
     taken_as = lessons.targets.astype(np.float32)
     taken_as[rows] = model.held_out[rows]
     believed, inside = model.on_pool.copy(), lessons.pool_rows >= 0
@@ -62,12 +74,12 @@ def _witnesses(pool: Pool, training: Training, rows: Numbers) -> list[tuple[floa
     shares = believed.mean(axis=0) + 1e-6
 
     numbers = [training.answers[row].number for row in rows]
-    alike = pool.worded_like(numbers, suspects)
+    alike = pool.worded_like(numbers, features)
     discriminant = Linear(space.precision @ (space.pool.layers.T @ (believed / shares - 1)))
     return [
         (_NAMES * model.worth_of_names, model.by_names[rows]),
         (_WORDING, believed[alike].mean(axis=1)),
-        (_DISCRIMINANT, softmax(2 * standardised(discriminant, space.pool)(suspects), axis=1)),
+        (_DISCRIMINANT, softmax(2 * standardised(discriminant, space.pool)(features), axis=1)),
         (_HABIT, usual_answers(model.held_out, lessons.targets.astype(np.float32), rows)),
         # Two of the others favour a label merely for being common.
         (_SHARE, np.tile(shares, (len(rows), 1))),
