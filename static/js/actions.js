@@ -3,19 +3,33 @@
 //   data-pick     first ask for labels                    data-refresh  redraw only this element
 //   data-confirm  first ask this                          data-secret   show the returned secret
 //   data-prompt   first ask for this field                data-merge    what to call on a name clash
+//   data-done     what to say, where the API does not
 
-import { callApi, complain, element, fetchPage, request, say } from "./api.js";
+import { callApi, complain, request, say } from "./api.js";
+import { confirmed, prompted, showSecret } from "./dialogs.js";
 import { valuesOf } from "./forms.js";
 import { Picker } from "./picker.js";
+import { refresh } from "./redraw.js";
 
 const CARRIED = "fewlabel-message";
-let undoLast = null;
+const undoCalls = []; // for what was done on this page, the latest last
 let picker = null;
 let onPicked = null;
 
 const projectOf = (call) => call.match(/ (.*?\/api\/projects\/[^/]+)/)[1];
 
-export const undo = () => undoLast?.();
+export async function undo() {
+  const call = undoCalls.pop();
+  if (!call) return say("Nothing to undo here. Earlier changes are under Settings → Changes.");
+  try {
+    const { summary } = await callApi(call);
+    await refresh();
+    say(summary);
+  } catch (error) {
+    if (!error.status) undoCalls.push(call); // it never reached the server
+    complain(error);
+  }
+}
 
 /** The picker of this page's dialog, if it has one. */
 export function dialogPicker() {
@@ -27,38 +41,32 @@ export function dialogPicker() {
   return root && picker;
 }
 
-export async function refresh(id = "main") {
-  const rows = () => [...document.querySelectorAll("[data-row]")];
-  const row = rows().indexOf(document.activeElement.closest("[data-row]"));
-  const focused = document.activeElement.id;
-  const page = await fetchPage();
-  for (const name of [id, "picker"]) {
-    const fresh = page.getElementById(name);
-    if (!fresh || !document.getElementById(name)) continue;
-    document.getElementById(name).replaceWith(fresh);
-    htmx.process(fresh);
+async function send({ api, merge }, body) {
+  try {
+    return await callApi(api, body);
+  } catch (error) {
+    const into = merge && error.body?.merge_into;
+    if (!into || !(await confirmed(`“${into}” exists. Merge the two labels?`, "Merge"))) throw error;
+    return callApi(merge, { into });
   }
-  (document.getElementById(focused) ?? rows()[row] ?? (row < 0 ? null : rows().at(-1)))?.focus();
-  document.dispatchEvent(new Event("redrawn"));
 }
 
 export async function perform(source, extra = {}) {
-  const { api, then, confirm: question, prompt: field, promptText, merge } = source.dataset;
-  const body = { ...JSON.parse(source.dataset.body ?? "{}"), ...(source.elements && valuesOf(source)), ...extra };
-  if (source.ariaBusy || (question && !confirm(question))) return;
-  if (field && !(body[field] = prompt(promptText, body[field]))) return;
+  const { api, then, confirm: question, prompt: field, promptText, done } = source.dataset;
+  // A PATCH holds only what was changed here, so that it undoes nothing done in another tab.
+  const typed = source.elements && valuesOf(source, { onlyChanged: api.startsWith("PATCH") });
+  const body = { ...JSON.parse(source.dataset.body ?? "{}"), ...typed, ...extra };
+  if (source.ariaBusy || (question && !(await confirmed(question, source.textContent)))) return;
+  if (field && !(body[field] = await prompted(promptText, body[field]))) return;
   source.ariaBusy = "true";
   say("", { alert: true });
   try {
-    const result = await callApi(api, body).catch((error) => {
-      if (!merge || !error.body?.merge_into || !confirm(`“${error.body.merge_into}” exists. Merge the two labels?`)) throw error;
-      return callApi(merge, { into: error.body.merge_into });
-    });
+    const result = { summary: done, ...(await send(source.dataset, body)) };
     if (then) {
       sessionStorage.setItem(CARRIED, JSON.stringify([result, api]));
       return location.assign(then.replace(/\{(\w+)\}/, (_, name) => encodeURIComponent(result[name])));
     }
-    await refresh(source.dataset.refresh);
+    await refresh(source.dataset.refresh, source);
     if ("toTop" in source.dataset) scrollTo(0, 0);
     if (result.secret) showSecret(source.dataset.secret, result.secret);
     else report(result, api);
@@ -70,34 +78,19 @@ export async function perform(source, extra = {}) {
 }
 
 export function report({ summary, notes = [], action }, call) {
-  undoLast = action && (async () => {
-    undoLast = null;
-    try {
-      const result = await callApi(`POST ${projectOf(call)}/actions/${action}/undo`);
-      await refresh();
-      say(result.summary);
-    } catch (error) {
-      complain(error);
-    }
-  });
-  const buttons = action ? { Undo: undoLast } : notes.length ? { Close: () => {} } : {};
-  say([summary, ...notes].join(" ").trim(), { buttons, seconds: notes.length ? 0 : action ? 15 : 6 });
-}
-
-function showSecret(explanation, secret) {
-  const dialog = element("dialog", { onclose: () => dialog.remove(), ariaLabel: explanation });
-  const field = element("input", { value: secret, readOnly: true, ariaLabel: "Secret", id: "secret" });
-  const close = element("button", { textContent: "Done", onclick: () => dialog.close() });
-  dialog.append(element("p", { textContent: explanation }), field, close);
-  document.body.append(dialog);
-  dialog.showModal();
-  field.select();
+  if (action) undoCalls.push(`POST ${projectOf(call)}/actions/${action}/undo`);
+  const buttons = action ? { Undo: undo } : notes.length ? { Close: () => {} } : {};
+  const sentences = notes.length ? [summary?.replace(/\.?$/, "."), ...notes] : [summary];
+  say(sentences.join(" ").trim(), { buttons, seconds: notes.length ? 0 : action ? 15 : 6 });
 }
 
 function pickThenPerform(source) {
   const dialog = document.getElementById("pick");
   const given = JSON.parse(source.dataset.pick);
   const chooser = dialogPicker();
+  // The dialog covers the page, so it says what is being labelled.
+  const subject = source.closest("[data-row]")?.querySelector(".text") ?? source.firstChild;
+  dialog.querySelector(".excerpt").textContent = subject.textContent.slice(0, 300);
   chooser.reset({ isGiven: (choice) => given.includes(choice.dataset.name) });
   onPicked = async (labels, someAreNew) => {
     dialog.close();
@@ -124,8 +117,6 @@ document.addEventListener("submit", (event) => {
 document.addEventListener("click", (event) => {
   const button = event.target.closest("button");
   if (button?.dataset.api) (button.dataset.pick ? pickThenPerform : perform)(button);
-  if (button?.dataset.opens) document.getElementById(button.dataset.opens).showModal();
-  if (button && "closes" in button.dataset) button.closest("dialog").close();
 });
 
 const carried = sessionStorage.getItem(CARRIED);

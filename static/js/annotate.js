@@ -12,6 +12,7 @@ const POLL_MS = { preparing: 400, labelling: 400, finished: 4000 };
 
 const root = document.getElementById("annotate");
 const stage = document.getElementById("stage");
+const answerCard = root.querySelector("aside");
 const noteDialog = document.getElementById("note");
 const screen = [...crypto.getRandomValues(new Uint32Array(2))].map((part) => part.toString(36)).join("");
 const outbox = `fewlabel-unsent-${root.dataset.outbox}-`;
@@ -23,9 +24,12 @@ let busy = false;
 let pollTimer = null;
 let lastActive = Date.now();
 let shownHtml = "";
+const answered = new Map(); // by text, so that an undone choice of several labels can be mended
 
 function answer(labels, create) {
-  if (card().text) take({ do: "answer", id: Number(card().text), labels, create });
+  if (!card().text || busy) return;
+  if (picker.multi) answered.set(card().text, labels);
+  take({ do: "answer", id: Number(card().text), labels, create });
 }
 
 /** Sends a step until the server takes or refuses it. Sent twice, it counts once. */
@@ -44,8 +48,8 @@ async function deliver(step, key) {
       }
       const cause = error.status === 503 ? error.message : "The server cannot be reached.";
       const kept = step.do === "answer" ? "Your answer is kept, and will be sent again." : "Trying again.";
-      if (!root.classList.contains("offline")) say(`${cause} ${kept}`, { alert: true, seconds: 0 });
-      root.classList.add("offline");
+      if (!answerCard.inert) say(`${cause} ${kept}`, { alert: true, seconds: 0 });
+      answerCard.inert = true;
       await pause(RETRY_MS);
     }
   }
@@ -57,26 +61,30 @@ async function take(step, key = outbox + screen) {
   clearTimeout(pollTimer);
   try {
     if (step.do === "answer") localStorage.setItem(key, JSON.stringify(step));
-    await show(await deliver(step, key));
+    await show(await deliver(step, key), step);
     say("", { alert: true });
   } catch (error) {
     complain(error);
     if (step.do !== "next") await deliver({ do: "next" }).then(show, () => {});
   } finally {
-    root.classList.remove("offline");
+    answerCard.inert = false;
     busy = false;
   }
   if (card().idle) pollTimer = setTimeout(() => take({ do: "next" }), POLL_MS[card().idle]);
 }
 
-async function show(html) {
+async function show(html, step = {}) {
   if (html === shownHtml && card().idle) return; // keeps what is typed on the finished screen
   const fresh = document.createElement("template");
   fresh.innerHTML = shownHtml = html;
-  const { revision, likeliest = "", given = "" } = fresh.content.firstElementChild.dataset;
+  const { revision, text, likeliest = "", given = "" } = fresh.content.firstElementChild.dataset;
   if (revision !== picker.root.dataset.revision) await loadLabels();
   stage.replaceChildren(fresh.content);
-  picker.reset({ likeliest: likeliest.split(","), isGiven: (choice) => given.split(",").includes(choice.dataset.id) });
+  const undone = step.do === "undo" ? (answered.get(text) ?? []) : [];
+  const isGiven = ({ dataset }) => given.split(",").includes(dataset.id) || undone.includes(dataset.name);
+  picker.reset({ likeliest: likeliest.split(","), isGiven });
+  // On a phone, the last label may have been far below the text.
+  if (stage.querySelector("#text")?.getBoundingClientRect().top < 0) root.scrollIntoView();
 }
 
 async function loadLabels() {

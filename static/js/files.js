@@ -1,7 +1,8 @@
 // Sending files to the server, and saving the ones that it makes.
 
 import { Refusal, callApi, complain, element, request, say } from "./api.js";
-import { refresh, report } from "./actions.js";
+import { report } from "./actions.js";
+import { refresh } from "./redraw.js";
 
 const base = document.body.dataset.base;
 

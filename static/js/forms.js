@@ -23,10 +23,17 @@ function valueOf(field, earlier) {
   }
 }
 
-export function valuesOf(form) {
+/** Whether the field differs from what the server sent. */
+export function isChanged(field) {
+  if (field.options) return field.selectedIndex !== Math.max([...field.options].findIndex((option) => option.defaultSelected), 0);
+  return field.matches("[type=checkbox], [type=radio]") ? field.checked !== field.defaultChecked : field.value !== field.defaultValue;
+}
+
+export function valuesOf(form, { onlyChanged = false } = {}) {
   const values = {};
-  for (const field of form.elements) {
-    if (!field.name || field.dataset.as === "ignored") continue;
+  const fields = [...form.elements].filter((field) => field.name && field.dataset.as !== "ignored");
+  const wanted = new Set(fields.filter((field) => !onlyChanged || isChanged(field)).map((field) => field.name));
+  for (const field of fields.filter(({ name }) => wanted.has(name))) {
     const path = field.name.split(".");
     const key = path.pop();
     const owner = path.reduce((parent, name) => (parent[name] ??= {}), values);

@@ -4,7 +4,8 @@ import "./page.js";
 import { callApi, complain, element } from "./api.js";
 
 const MARGIN = 10;
-const LOOK = { human: [4.5, 1], accepted: [2.5, 0.9], auto: [2.5, 0.75] }; // radius, opacity
+const LOOK = { human: [4.5, 1], accepted: [2.5, 0.9], auto: [2.5, 0.75], unlabelled: [2.5, 0.55] }; // radius, opacity
+const SOURCES = { human: "by a person", accepted: "accepted in bulk", auto: "auto-label" };
 const FAINT = [2.2, 0.28];
 
 function colourOf(map, className, property) {
@@ -72,7 +73,9 @@ async function drawMap() {
     link.href = `${map.dataset.browse}?${new URLSearchParams(filter)}`;
     button.dataset.body = JSON.stringify({ filter });
     const { total } = await api(`texts?${new URLSearchParams({ ...filter, limit: 1 })}`);
+    if (button.dataset.body !== JSON.stringify({ filter })) return; // the selection has moved on
     count.textContent = `${total.toLocaleString()} selected`;
+    button.disabled = !total;
   }
 
   async function read(event) {
@@ -87,7 +90,7 @@ async function drawMap() {
     if (nearest < 0) return (tip.hidden = true);
     const { text } = await api(`texts/${points.id[nearest]}`);
     if (nearest !== pointed) return;
-    tip.textContent = (text.labels?.length ? `${text.labels.join(", ")} (${text.source})\n` : "") + text.text.slice(0, 400);
+    tip.textContent = (text.labels?.length ? `${text.labels.join(", ")} (${SOURCES[text.source] ?? text.source})\n` : "") + text.text.slice(0, 400);
     tip.hidden = false;
     tip.style.left = `${event.offsetX + (x > 0.5 ? -tip.offsetWidth - 12 : 12)}px`;
     tip.style.top = `${event.offsetY + (y > 0.5 ? -tip.offsetHeight - 12 : 12)}px`;

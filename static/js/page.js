@@ -2,28 +2,33 @@
 
 import "./files.js";
 import { callApi, complain, element, say } from "./api.js";
-import { dialogPicker, perform, refresh, undo } from "./actions.js";
+import { dialogPicker, perform, report, undo } from "./actions.js";
 import { splitNames } from "./forms.js";
 import { isPlainKey, isTyping } from "./picker.js";
+import { refresh, rows } from "./redraw.js";
+
+let unreachable = false;
 
 function press(event) {
-  const rows = [...document.querySelectorAll("[data-row]")];
   const row = document.activeElement.closest("[data-row]");
   const step = { j: 1, k: -1 }[event.key];
-  if (step && rows.length) return (rows[rows.indexOf(row) + step] ?? row ?? rows[0]).focus();
+  if (step) return (rows()[rows().indexOf(row) + step] ?? row ?? rows()[0])?.focus();
   if (event.repeat) return;
   if (event.key === "?") return document.getElementById("keys")?.showModal();
   if (event.key === "u") return undo();
   const selector = `[data-key="${CSS.escape(event.key)}"]`;
   const target = row?.querySelector(selector) ?? document.querySelector(`${selector}:not([data-row] *)`);
-  if (target) {
+  if (target?.checkVisibility()) {
     event.preventDefault();
-    return target.matches("input") ? target.focus() : target.click();
+    return target.matches("input, canvas") ? target.focus() : target.click();
   }
   const picker = dialogPicker();
-  const choice = picker && !picker.multi && picker.withKey(event.key);
+  const choice = picker?.withKey(event.key);
   const change = row?.querySelector("[data-pick]");
-  if (choice && change) perform(change, { labels: "none" in choice.dataset ? [] : [choice.dataset.name] });
+  if (!choice || !change) return;
+  const labels = new Set(picker.multi ? JSON.parse(change.dataset.pick) : []);
+  if (!labels.delete(choice.dataset.name) && !("none" in choice.dataset)) labels.add(choice.dataset.name);
+  perform(change, { labels: [...labels] });
 }
 
 document.addEventListener("keydown", (event) => {
@@ -45,14 +50,27 @@ document.addEventListener("htmx:response:error", ({ detail: { ctx } }) => {
   if (ctx.text.startsWith("{")) say(JSON.parse(ctx.text).detail, { alert: true });
 });
 
+document.addEventListener("htmx:error", () => {
+  if (!unreachable) say("The server cannot be reached, so this page may be out of date.", { alert: true, seconds: 0 });
+  unreachable = true;
+});
+
 document.addEventListener("htmx:before:swap", (event) => {
+  if (unreachable) say("", { alert: true });
+  unreachable = false;
   const { sourceElement, text } = event.detail.ctx;
   if (!("polling" in sourceElement.dataset) || text.includes(`id="${sourceElement.id}"`)) return;
   event.preventDefault(); // the work that it was waiting for is done
   refresh();
 });
 
+document.addEventListener("htmx:after:swap", ({ detail: { ctx } }) => {
+  if (ctx.sourceEvent?.type === "submit") rows()[0]?.focus(); // Enter in a filter goes on to the texts
+});
+
 document.addEventListener("click", ({ target }) => {
+  const row = target.closest("a") && target.closest("[data-row]");
+  if (row) history.replaceState({ ...history.state, row: row.id }, ""); // for the way back
   if (target.dataset.appendsTo) {
     const field = document.getElementById(target.dataset.appendsTo);
     field.value += (field.value.trim() ? ", " : "") + target.value;
@@ -62,14 +80,18 @@ document.addEventListener("click", ({ target }) => {
     const labels = [...list.children].map((row) => row.dataset.name);
     const place = [...list.children].indexOf(target.closest("li"));
     labels.splice(place + Number(target.dataset.moves), 0, ...labels.splice(place, 1));
-    callApi(`PUT ${list.dataset.orderUrl}`, { labels }).then(() => refresh(), complain);
+    const call = `PUT ${list.dataset.orderUrl}`;
+    callApi(call, { labels }).then((done) => refresh().then(() => report(done, call))).catch(complain);
   }
 });
 
-document.addEventListener("change", async ({ target }) => {
-  const field = target.name === "column" && target.form?.querySelector("[data-values-from]");
-  if (!field || !target.value) return;
-  const values = await callApi(`GET ${field.dataset.valuesFrom}?${new URLSearchParams({ column: target.value })}`);
+// Captured, so that the filter is sent without the old column's value.
+document.addEventListener("input", ({ target }) => target.matches(".filters [name=column]") && (target.form.elements.value.value = ""), true);
+
+document.addEventListener("focusin", async ({ target: field }) => {
+  const column = field.dataset.valuesFrom && field.form.elements.column.value;
+  if (!column) return;
+  const values = await callApi(`GET ${field.dataset.valuesFrom}?${new URLSearchParams({ column })}`).catch(() => []);
   field.list.replaceChildren(...values.map((value) => element("option", { value })));
 });
 
@@ -84,6 +106,8 @@ function adviseOnBudget() {
 
 function settle() {
   adviseOnBudget();
+  const current = document.querySelector(".side [aria-current]");
+  current?.parentElement.scrollTo(current.offsetLeft - 60, current.offsetTop - 120);
   const format = { dateStyle: "medium", timeStyle: "short" };
   for (const time of document.querySelectorAll("time")) time.textContent = new Date(time.dateTime).toLocaleString([], format);
 }
@@ -92,4 +116,6 @@ document.addEventListener("input", adviseOnBudget);
 for (const name of ["redrawn", "htmx:after:swap"]) document.addEventListener(name, settle);
 settle();
 document.querySelector("[data-at-once]")?.click();
-document.querySelector("[data-row]")?.focus({ preventScroll: true });
+if (!location.hash && !document.querySelector("[autofocus]")) {
+  (document.getElementById(history.state?.row) ?? rows()[0])?.focus({ preventScroll: true });
+}

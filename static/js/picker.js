@@ -1,6 +1,5 @@
 // Choosing labels by key, by typing or by pointer. The markup is templates/_picker.html.
 
-const MATCHES_SHOWN = 8;
 const fold = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().replace(/[\s_]+/g, " ").trim();
 const sameName = (a, b) => a.trim().replace(/\s+/g, " ").toLowerCase() === b.toLowerCase();
 
@@ -37,11 +36,12 @@ export class Picker {
       choice.firstElementChild.textContent = borrowed || choice.dataset.ownKey;
     }
     this.draw();
+    this.adder.parentElement.scrollTop = 0;
   }
 
   draw() {
     const typed = fold(this.finder.value);
-    const all = !this.many || this.root.querySelector(".show-all").ariaPressed === "true";
+    const all = !this.many || this.showsAll;
     const offered = (choice) =>
       choice.dataset.ownKey || this.likeliest.includes(choice.dataset.id) || this.chosen.has(choice.dataset.name);
     this.shown = typed ? this.matching(typed) : this.choices.filter((choice) => all || offered(choice));
@@ -54,13 +54,15 @@ export class Picker {
       choice.style.order = place;
       const chosen = this.chosen.has(choice.dataset.name);
       choice.ariaPressed = this.multi || chosen ? String(chosen) : null;
-      choice.firstElementChild.style.visibility = typed && choice.firstElementChild.textContent ? "hidden" : "";
     }
+    this.root.classList.toggle("typing", Boolean(typed));
+    if (this.multi) this.root.querySelector(".save span").textContent = this.chosen.size ? "Save" : "Save with no label";
     this.highlight(typed ? 0 : -1);
   }
 
   toggleAll(button) {
-    button.ariaPressed = String(button.ariaPressed !== "true");
+    this.showsAll = !this.showsAll;
+    [button.textContent, button.dataset.otherwise] = [button.dataset.otherwise, button.textContent];
     this.draw();
   }
 
@@ -77,7 +79,7 @@ export class Picker {
       ].indexOf(true);
     };
     const ranked = this.choices.map((choice) => [rank(choice), choice]).filter(([place]) => place >= 0);
-    return ranked.sort(([a], [b]) => a - b).slice(0, MATCHES_SHOWN).map(([, choice]) => choice);
+    return ranked.sort(([a], [b]) => a - b).map(([, choice]) => choice);
   }
 
   highlight(place) {

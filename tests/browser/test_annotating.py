@@ -86,10 +86,18 @@ def test_several_labels_are_switched_by_key_and_saved_with_enter(annotate, page)
 
     first = shown_text(page)
     press_and_wait(page, "1", "2", "3", "2", "Enter")
+    assert given(project) == {first: ["a", "c"]}
+    press_and_wait(page, "u")
+    press_and_wait(page, "1", "2", "Enter")  # an undone choice comes back, to be mended
     second = shown_text(page)
+    expect(page.get_by_role("button", name="Save with no label")).to_be_visible()
     press_and_wait(page, "Enter")
+    assert given(project) == {first: ["b", "c"], second: []}
 
-    assert given(project) == {first: ["a", "c"], second: []}
+    page.goto(page.url.replace("annotate", "browse?label=c"))
+    expect(page.locator("[data-row]")).to_be_focused()
+    page.keyboard.press("2")
+    expect(page.locator("[data-row] .chip")).to_have_text(["c"])
 
 
 def test_markup_is_shown_as_typed_on_every_screen(annotate, page):
@@ -144,6 +152,7 @@ def test_an_answer_outlives_a_dropped_connection_and_a_closed_page(annotate, pag
     server.kill()
     page.keyboard.press("2")
     expect(page.get_by_role("alert")).to_contain_text("Your answer is kept")
+    assert_accessible(page)
     server.start()
     expect(page.locator("#text")).not_to_have_text(first)
     expect(page.locator("#alert")).to_be_empty()

@@ -54,8 +54,8 @@ def test_labels_are_discovered_merged_and_corrected(start_server, page, tmp_path
     page.get_by_role("link", name="Edit billing").click()
     assert_accessible(page)
     page.get_by_label("Name").fill("Account")
-    page.once("dialog", lambda offer: offer.accept())
     page.keyboard.press("Enter")
+    page.get_by_role("dialog").get_by_role("button", name="Merge").click()
     expect(toast).to_contain_text("Merged billing into account")
     expect(page.locator(".row .chip")).to_have_count(3)
     page.keyboard.press("u")
@@ -90,13 +90,16 @@ def test_labels_are_discovered_merged_and_corrected(start_server, page, tmp_path
 
 def test_every_page_is_accessible_and_fits_a_phone(start_server, new_page):
     project = fewlabel.Project("shop")
+    long_name = "a name that goes on and on " * 5 + "x" * 60
+    truth = {text: label.replace("billing", long_name) for text, label in sample_labels().items()}
     rows = [
         {"text": text, "label": label if number % 5 == 0 else None, "shop": "AB"[number % 2]}
-        for number, (text, label) in enumerate(sample_labels().items())
+        for number, (text, label) in enumerate(truth.items())
     ]
+    rows.append({"text": rows[0]["text"], "label": long_name, long_name: "a disagreement"})
     project.import_data(rows, budget=30, target_accuracy=1)
     while question := project.ask():
-        project.answer(question.id, sample_labels()[question.text])
+        project.answer(question.id, truth[question.text])
         text_id = question.id
     server = start_server()
     home = f"{server.url}/projects/shop"
@@ -124,6 +127,12 @@ def test_every_page_is_accessible_and_fits_a_phone(start_server, new_page):
             assert page.goto(address).status == (404 if address.endswith("lost") else 200)
             assert_accessible(page)
             assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), address
+
+    wide.goto(f"{home}/review/confusion")
+    cell = wide.locator(".matrix .right a").first
+    count = cell.inner_text()
+    cell.click()
+    expect(wide.get_by_text(f"{count} texts", exact=True)).to_be_visible()
 
 
 def test_settings_are_changed_and_a_file_is_added_midway(start_server, page, tmp_path):

@@ -7,12 +7,14 @@ from urllib.parse import urlencode
 
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup, escape
 
 from fewlabel.phrases import counted, join_names, percent
 from fewlabel.projects.labels import load_labels
 from fewlabel.projects.scope import Scope
 from fewlabel.terms import NONE_OF_THESE
 from fewlabel.web.access import Visit
+from fewlabel.web.excerpts import excerpt
 
 templates = Environment(
     loader=FileSystemLoader(str(files("fewlabel.templates"))),
@@ -23,7 +25,9 @@ templates = Environment(
     auto_reload=False,
 )
 templates.filters.update(
+    breakable=lambda name: escape(name).replace("_", Markup("_<wbr>")),
     counted=counted,
+    excerpt=excerpt,
     percent=percent,
     number="{:,}".format,
     moment=lambda seconds: datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds"),

@@ -40,7 +40,9 @@ def take_step(visit: Visiting, step: Step) -> Response:
 @allow(Who.MEMBERS)
 def annotation_page(visit: Visiting) -> Response:
     with visit.read() as scope:
-        return render(visit, "annotate/page.html", scope)
+        return render(
+            visit, f"annotate/{'archived' if scope.project.archived else 'page'}.html", scope
+        )
 
 
 def _apply(visit: Visit, scope: Scope, step: Step) -> None:

@@ -9,6 +9,7 @@ from fewlabel.projects.studies import StudyKind, load_study
 from fewlabel.projects.texts import column_names
 from fewlabel.settings import SAMPLINGS
 from fewlabel.web.access import Visiting, Who, allow
+from fewlabel.web.api.shared import Offset
 from fewlabel.web.rendering import render
 
 router = APIRouter(prefix="/projects/{name}", include_in_schema=False)
@@ -68,6 +69,13 @@ def team(visit: Visiting) -> Response:
 
 @router.get("/changes")
 @allow(Who.OWNERS)
-def changes(visit: Visiting) -> Response:
+def changes(visit: Visiting, offset: Offset = 0) -> Response:
     with visit.read() as scope:
-        return render(visit, "settings/changes.html", scope, changes=actions.recent_changes(scope))
+        return render(
+            visit,
+            "settings/changes.html",
+            scope,
+            changes=actions.recent_changes(scope, offset),
+            offset=offset,
+            page_size=actions.PAGE,
+        )

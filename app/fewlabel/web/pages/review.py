@@ -1,5 +1,6 @@
 """The review pages: auto-labels, likely mistakes and disagreements."""
 
+from heapq import nlargest
 from typing import Any
 
 from fastapi import APIRouter, Response
@@ -13,6 +14,7 @@ from fewlabel.web.api.shared import Offset
 from fewlabel.web.rendering import render
 
 router = APIRouter(prefix="/projects/{name}/review", include_in_schema=False)
+MIX_UPS_LISTED = 5
 
 
 @router.get("")
@@ -53,7 +55,15 @@ def mistakes(visit: Visiting) -> Response:
 @allow(Who.OWNERS)
 def confusion(visit: Visiting) -> Response:
     with visit.read() as scope:
-        return _page(visit, scope, "confusion", matrix=reviewing.confusion(scope))
+        matrix = reviewing.confusion(scope)
+        mix_ups = (
+            (count, given, guessed)
+            for given, counts in zip(matrix.labels, matrix.counts, strict=True)
+            for guessed, count in zip(matrix.labels, counts, strict=True)
+            if count and given != guessed
+        )
+        commonest = nlargest(MIX_UPS_LISTED, mix_ups)
+        return _page(visit, scope, "confusion", matrix=matrix, mix_ups=commonest)
 
 
 @router.get("/disagreements")
