@@ -1,6 +1,7 @@
 """The command line: a thin wrapper of the Python API."""
 
 import getpass
+import io
 import json
 import os
 import sys
@@ -328,6 +329,8 @@ def _progress_bars() -> Iterator[Callable[[str, int, int], None]]:
 
 def main() -> None:
     """Every error is one sentence on stderr."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # on Windows a pipe has a legacy code page
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         sys.exit(app(standalone_mode=False))
     except FewlabelError as error:

@@ -1,4 +1,5 @@
 import json
+import os
 from importlib.metadata import version
 
 import pytest
@@ -44,6 +45,14 @@ def test_import_train_export_and_predict(tmp_path):
     assert fewlabel.Project("shop").labels[:2] == ["other", "a, b"]
     assert lines(succeeds("predict", model, new))[0]["label"] == "billing"
     assert "| delivery |" in succeeds("card", "shop")
+
+
+def test_output_is_utf_8_whatever_the_code_page():
+    fewlabel.Project("shop").import_data(["late"], labels=["配送"])
+
+    card = run("card", "shop", env=os.environ | {"PYTHONIOENCODING": "cp1252"}, encoding="utf-8")
+
+    assert "| 配送 |" in card.stdout
 
 
 def test_the_release_is_printed():

@@ -161,3 +161,20 @@ def test_blank_texts_are_rows_and_empty_lines_are_not(save, read):
     reading = read(save("id,text\n1,a\n\n2,\n,\n3,  \n"))
 
     assert [record.text for record in reading.records] == ["a", "", "  "]
+
+
+@pytest.mark.parametrize(
+    "header", ["TEXT,LABEL,LABEL_SOURCE,CONFIDENCE", "Text,Label,Label Source,Confidence"]
+)
+def test_our_export_is_still_ours_with_its_header_tidied(save, read, header):
+    (record,) = read(save(f"{header}\n'=late,post,auto,0.9\n")).records
+
+    assert (record.text, record.source, record.confidence) == ("=late", "auto", 0.9)
+    assert len(record.values) == 1
+
+
+@pytest.mark.parametrize("source", ["vendor", ""])
+def test_a_users_own_label_source_stays_theirs(save, read, source):
+    (record,) = read(save(f"text,label,Label source\nlate,post,{source}\n")).records
+
+    assert (record.source, record.values["Label source"]) == ("human", source)

@@ -17,8 +17,8 @@ from fewlabel.formats import limits
 from fewlabel.formats.files import File
 from fewlabel.formats.grid import Grid, find_header, grid_table
 from fewlabel.formats.guard import needs_guard, unguarded
-from fewlabel.formats.layout import SOURCE, Layout, is_own_export
-from fewlabel.formats.records import Choices, Dataset, WriteReport
+from fewlabel.formats.layout import SOURCE, Layout, own_columns
+from fewlabel.formats.records import NO_CHOICES, Choices, Dataset, WriteReport
 from fewlabel.formats.table import Notes, Table, peek
 from fewlabel.formats.values import as_text
 
@@ -71,11 +71,10 @@ def _likely(file: File) -> str:
 
 
 def _is_guarded(head: list[tuple[int, list[str]]]) -> bool:
-    for at, (_, header) in enumerate(head):
-        if SOURCE in header:
-            rows = [dict(zip(header, cells, strict=False)) for _, cells in head[at + 1 :]]
-            return is_own_export(header, rows)
-    return False
+    start = find_header([cells for _, cells in head], NO_CHOICES).at
+    header = head[start][1] if head else []
+    rows = [dict(zip(header, cells, strict=False)) for _, cells in head[start + 1 :]]
+    return bool(own_columns(header, rows))
 
 
 def find_dialect(head: list[str], separators: str, choices: Choices) -> Dialect:

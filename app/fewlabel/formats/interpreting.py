@@ -41,7 +41,7 @@ class Interpreter:
 
     @property
     def columns(self) -> list[str]:
-        taken = [*filter(self._is_replaced, self._label_keys), *self.roles.own]
+        taken = [*filter(self._is_replaced, self._label_keys), *self.roles.own.values()]
         return [key for key in self._keys if key not in taken]
 
     def _is_replaced(self, label_column: str) -> bool:
@@ -142,8 +142,9 @@ class Interpreter:
             person = as_text(value_at(row, self.roles.person)).strip()
             return voted(text, row, self._votes([(person, cell)]))
         labels = self.book.read([cell] if type(cell) is str and not self.table.flat else cell)
-        word, confidence = row.pop(SOURCE, None), row.pop(CONFIDENCE, None)
-        votes = self._own_votes(row.pop(VOTES, None)) if VOTES in self.roles.own else ()
+        own = self.roles.own
+        word, confidence = row.pop(own[SOURCE], None), row.pop(own[CONFIDENCE], None)
+        votes = self._own_votes(row.pop(own[VOTES], None)) if VOTES in own else ()
         word = as_text(word).strip().lower()
         if not word:  # a label without a source was typed into the export by a person
             return Record(text, row, labels, None if labels is None else Source.HUMAN, None, votes)

@@ -1,11 +1,12 @@
 """The columns of our own exports: the user's, then the label, its source and its confidence."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
 from typing import Any
 
-from fewlabel.formats.labels import label_cell
+from fewlabel.formats.labels import label_cell, label_key
 from fewlabel.formats.records import Dataset, Record
 from fewlabel.formats.table import Row, unused_name
 from fewlabel.formats.values import as_text
@@ -17,16 +18,28 @@ BATCH_ROWS = 5_000
 BATCH_CHARS = 8_000_000
 
 
-def is_own_export(columns: Sequence[str], head: Sequence[Row]) -> bool:
-    if LABEL not in columns or SOURCE not in columns:
-        return False
-    sources = {as_text(row.get(SOURCE)).strip().lower() for row in head} - {""}
-    return not sources or not sources.isdisjoint(SOURCES)
+def own_columns(columns: Sequence[str], head: Sequence[Row]) -> dict[str, str]:
+    """In one of our exports, its names for the columns that describe the label; otherwise none.
+
+    Someone may have tidied the header, and its auto-labels must not then pass for people's.
+    """
+    source = _spelling(SOURCE, columns)
+    if source is None or _spelling(LABEL, columns) is None:
+        return {}
+    sources = {as_text(row.get(source)).strip().lower() for row in head} - {""}
+    if sources.isdisjoint(SOURCES) and (sources or source != SOURCE):
+        return {}
+    later = columns[columns.index(source) :]  # a column of votes before ours is the user's
+    own = {SOURCE: source, CONFIDENCE: _spelling(CONFIDENCE, later) or CONFIDENCE}
+    return own | ({VOTES: votes} if (votes := _spelling(VOTES, later)) else {})
 
 
-def has_own_votes(columns: list[str]) -> bool:
-    """Our column of votes comes last; one among the user's columns is theirs."""
-    return VOTES in columns[columns.index(SOURCE) :]
+def _spelling(name: str, columns: Sequence[str]) -> str | None:
+    if name in columns:
+        return name
+    return next(
+        (c for c in columns if re.sub("[ _-]", "", label_key(c)) == name.replace("_", "")), None
+    )
 
 
 def batches(dataset: Dataset) -> Iterator[list[Record]]:

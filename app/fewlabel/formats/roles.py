@@ -1,6 +1,6 @@
 """Gives each column of a table its role, from the user's choices and the first rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from fewlabel.errors import FewlabelError
 from fewlabel.formats import columns, layout
@@ -18,7 +18,7 @@ class Roles:
     person: str | None = None  # who gave the row's label
     merge: bool = False  # rows with the same text become one record
     item: str | None = None  # with the text, ties several people's rows together
-    own: tuple[str, ...] = ()  # in one of our exports, the columns that describe the label
+    own: dict[str, str] = field(default_factory=dict)  # see layout.own_columns
 
 
 def assign_roles(table: Table, choices: Choices) -> Roles:
@@ -42,10 +42,9 @@ def assign_roles(table: Table, choices: Choices) -> Roles:
     roles = Roles([], label, chosen(choices.id) if choices.id else None)
 
     keys = table.columns or list(dict.fromkeys(key for row in head for key in row))
-    if label == layout.LABEL and layout.is_own_export(keys, head):
-        votes = [layout.VOTES] if layout.has_own_votes(keys) else []
-        roles.own = (layout.SOURCE, layout.CONFIDENCE, *votes)
-    elif label and (person := columns.find("annotator", paths)) != label:
+    if label and label == columns.find(layout.LABEL, keys):
+        roles.own = layout.own_columns(keys, head)
+    if label and not roles.own and (person := columns.find("annotator", paths)) != label:
         roles.person = person
         roles.merge = bool(person) or table.merge
         named = (columns.find(name, keys) for name in _ITEM_NAMES)
@@ -56,7 +55,7 @@ def assign_roles(table: Table, choices: Choices) -> Roles:
     elif text := table.text or columns.find_unasked("text", paths, table):
         roles.text = [text]
     else:
-        taken = (label, roles.id, roles.person, *roles.own)
+        taken = (label, roles.id, roles.person, *roles.own.values())
         free = [path for path in paths if path not in taken]
         roles.text = [columns.guess_text_column(free or paths, head)]
         if len(paths) > 1:
