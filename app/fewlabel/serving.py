@@ -19,7 +19,7 @@ from filelock import FileLock, Timeout
 from sqlalchemy import URL
 
 from fewlabel.errors import ConflictError, FewlabelError, StorageError
-from fewlabel.projects import accounts, uploads
+from fewlabel.projects import accounts, uploads, vectors
 from fewlabel.projects.store import Store
 from fewlabel.web.app import create_app
 from fewlabel.web.site import Site, is_loopback
@@ -93,8 +93,9 @@ class _Server(uvicorn.Server):
 
 def _tidy_hourly(store: Store) -> None:
     while True:
-        with suppress(StorageError):
+        with suppress(StorageError, OSError):
             uploads.drop_stale(store)
+            vectors.drop_stale_copies(store)
         time.sleep(3600)
 
 

@@ -137,6 +137,21 @@ def test_an_erased_text_leaves_no_trace(make, home, either_database):
         assert word not in on_disk
 
 
+def test_copies_of_vectors_go_once_their_project_has(make, home):
+    kept, deleted = (make(["one"], name, encoder="auto").project for name in ("kept", "deleted"))
+    kept.train()
+    own = set((home / "vectors").iterdir())
+    deleted.train()
+    (other,) = set((home / "vectors").iterdir()) - own
+
+    deleted.delete()
+    assert not other.exists()
+    other.touch()  # as on another machine
+    vectors.drop_stale_copies(open_store())
+
+    assert set((home / "vectors").iterdir()) == own
+
+
 def test_a_wrong_answer_is_disputed_until_someone_looks_again(make):
     rows = [{"text": f"{w} {w} {n}", "label": w} for w in ("apples", "trains") for n in range(40)]
     rows[3]["label"] = "trains"

@@ -80,6 +80,17 @@ def test_the_same_file_again_brings_back_no_label_that_was_renamed_or_deleted(ma
     assert app.get("/actions") == before
 
 
+def test_an_erased_text_comes_back_with_its_file_only_if_all_of_it_was_erased(make):
+    app = make(["one", "two"])
+
+    app.call("POST", "/bulk/erase", {"filter": {"q": "one"}})
+    assert app.project.import_data(["one", "two"]).already_imported
+    app.call("POST", "/bulk/erase", {"filter": {"q": "two"}})
+    app.project.import_data(["one", "two"])
+
+    assert [row["text"] for row in app.export()] == ["one", "two"]
+
+
 def test_a_workbook_is_the_same_file_whether_or_not_its_sheet_is_named(make, tmp_path):
     make(["one"], name="source").project.export(book := tmp_path / "a.xlsx")
 

@@ -1,3 +1,4 @@
+import random
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -166,6 +167,19 @@ def test_reviewed_and_skipped_texts_are_left_alone_by_rounds(make):
         filled = len(app.export(include=outlook["include"], labelled_only=True))
         assert (outlook["filled_rows"], outlook["empty_rows"]) == (filled, 600 - filled)
     assert sum(app.get("/dashboard")["by_source"].values()) == 600
+
+
+def test_with_several_labels_a_row_that_is_partly_right_is_an_error_to_expect(make):
+    texts = [f"{word} {n}" for word in ("apples", "trains") for n in range(100)]
+    app = make(texts, labels=["apples", "trains", "odd"], multi_label=True, budget=60, batch=20)
+    coin = random.Random(0)  # "odd" cannot be learnt, so half of all guesses are partly wrong
+    while question := app.project.ask():
+        app.project.answer(question.id, [question.text.split()[0], *["odd"] * coin.randrange(2)])
+
+    everything = app.get("/export/outlook")[-1]
+
+    assert app.get()["estimate"] > 0.7
+    assert 0.35 < everything["expected_errors"] / 140 < 0.8
 
 
 def test_the_target_stops_the_loop_and_only_a_higher_one_resumes_it(make):

@@ -20,6 +20,8 @@ def dataset_card(scope: Scope) -> str:
         f"| {row.human:,} | {row.accepted:,} | {row.auto:,} | {row.guess:,} |"
         for row in progress.count_by_label(scope)
     ]
+    of_auto = _interval(details.get("auto_accuracy"))
+    wholly = ", as the share that are wholly right" if settings.multi_label else ""
     stop = f"stopped ({status.stop_reason})" if status.stop_reason else "not finished"
     return "\n".join(
         [
@@ -37,7 +39,7 @@ def dataset_card(scope: Scope) -> str:
             f"## Estimated {settings.measure}",
             "",
             f"- All the model's labels: {_interval(details.get('accuracy'))}",
-            f"- Its confident ones (auto-labels): {_interval(details.get('auto_accuracy'))}",
+            f"- Its confident ones (auto-labels){wholly}: {of_auto}",
             "",
             "These measure agreement with the people who answered, from guesses that the model "
             "made before it saw their answers. Each end of an interval is a one-sided 95% bound.",

@@ -67,8 +67,12 @@ def outlooks(scope: Scope) -> list[Outlook]:
     found = []
     for include in get_args(Include):
         filled = _filled(scope, include)
-        by_model = int(copies[filled & standing.of_kind(*MODEL)].sum())
+        guessed = filled & standing.of_kind(*MODEL)
+        by_model = int(copies[guessed].sum())
         right = accuracy[include] if by_model else 1.0
+        if by_model and right and include == "all" and scope.project.settings.multi_label:
+            # Micro-F1 credits a set that is partly right; a confidence is about the whole set.
+            right = float(np.average(standing.confidence[guessed], weights=copies[guessed]))
         errors = None if right is None else round(by_model * (1 - right))
         rows = int(copies[filled].sum())
         found.append(Outlook(include, rows, total - rows, errors))

@@ -21,6 +21,7 @@ from fewlabel.formats import Choices, Reading, Record, read_records
 from fewlabel.formats.limits import check_bytes
 from fewlabel.phrases import counted
 from fewlabel.projects import managing, reshaping, tables
+from fewlabel.projects.columns import row_texts
 from fewlabel.projects.imported_labels import ImportedLabels
 from fewlabel.projects.labels import load_labels
 from fewlabel.projects.scope import Handle, Project, Scope
@@ -102,7 +103,9 @@ def _import(
     with handle.read() as scope:
         project = scope.project
         numbers = {_identity(body.decode()): i - project.first_id for i, body in every_body(scope)}
-        earlier = {found.digest for found in imports_of(scope)}
+        # An import whose texts were all erased can be made afresh.
+        kept = (i for i in imports_of(scope) if not project.erased or len(row_texts(scope, i)))
+        earlier = {found.digest for found in kept}
     several = choices.multi_label or project.settings.changed(**settings).multi_label
     reading = read_records(path, replace(choices, multi_label=several))
     records = iter(reading)

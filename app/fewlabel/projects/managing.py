@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import delete, insert, select
 
 from fewlabel.errors import ConflictError, FewlabelError
-from fewlabel.projects import asking, search, tables, verdicts
+from fewlabel.projects import asking, search, tables, vectors, verdicts
 from fewlabel.projects.actions import UNFINISHED, Done, log_action, new_id
 from fewlabel.projects.labels import LabelState
 from fewlabel.projects.scope import EncoderState, Handle, Project, Scope, checked_line, name_key
@@ -162,8 +162,7 @@ def sweep(store: Store) -> None:
         if hidden:
             with store.write() as db:
                 db.execute(delete(projects).where(projects.c.id == project.id))
-            for copy in (store.home / "vectors").glob(f"{project.uid}-*"):
-                copy.unlink(missing_ok=True)
+            vectors.drop_stale_copies(store)
     with store.write() as db:
         db.execute(delete(tables.labels).where(tables.labels.c.state == LabelState.PENDING))
         db.execute(delete(tables.actions).where(tables.actions.c.summary == UNFINISHED))

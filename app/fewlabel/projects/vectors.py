@@ -18,7 +18,8 @@ from numpy.typing import NDArray
 from sqlalchemy import ColumnElement, delete, func, select, update
 
 from fewlabel.projects.scope import Handle, Project, Scope, batches
-from fewlabel.projects.store import insert_rows
+from fewlabel.projects.store import Store, insert_rows
+from fewlabel.projects.tables import projects
 from fewlabel.projects.tables import vector_chunks as chunks
 from fewlabel.projects.texts import imports_of
 
@@ -128,6 +129,16 @@ def drop_other_encoders(handle: Handle) -> None:
     own = _copy_path(handle.store.home, project)
     for copy in own.parent.glob(f"{project.uid}-*"):
         if copy != own:
+            copy.unlink(missing_ok=True)
+
+
+def drop_stale_copies(store: Store) -> None:
+    """Those of projects that were deleted or restored, perhaps from another machine."""
+    copies = list((store.home / "vectors").glob("*"))
+    with store.read() as db:
+        in_use = set(db.scalars(select(projects.c.uid)))
+    for copy in copies:
+        if copy.name.partition("-")[0] not in in_use:
             copy.unlink(missing_ok=True)
 
 
