@@ -20,20 +20,17 @@ from tests.support import skip_outside_ci, wait_for
 from tests.support.server import COMMAND, run
 
 OWN_MOUNTS = ["unshare", "--map-root-user", "--mount"]
-# While there is a file called deaths, a round ends the worker as a lack of memory would.
+# A worker that starts while there is a file called deaths ends at a round, as if out of memory.
 DEADLY_ROUNDS = """
-import os, pathlib, sys
+import os, pathlib, sys, types
 
-if "fewlabel.worker" in sys.orig_argv and (deaths := pathlib.Path("deaths")).exists():
-    from fewlabel.worker import jobs
+def die(handle):
+    if deaths.exists():
+        deaths.write_text(deaths.read_text() + "x")
+    os._exit(137)
 
-    def deadly(handle, usual=jobs._STEPS["round"]):
-        if deaths.exists():
-            deaths.write_text(deaths.read_text() + "x")
-            os._exit(137)
-        usual(handle)
-
-    jobs._STEPS["round"] = deadly
+if (deaths := pathlib.Path("deaths")).exists():
+    sys.modules["fewlabel.worker.training"] = types.SimpleNamespace(run_round=die)
 """
 
 
