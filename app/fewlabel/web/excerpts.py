@@ -4,7 +4,7 @@ import re
 
 from markupsafe import Markup, escape
 
-from fewlabel.projects.search import TERM
+from fewlabel.projects.search import SEARCHED_CHARACTERS, TERM
 
 LONGEST = 1200
 IN_SIGHT, LEAD = 300, 80  # a match further in starts the excerpt, after a little context
@@ -14,7 +14,7 @@ _WORD = re.compile(r"[^\W_]+")
 def excerpt(text: str, query: str = "") -> Markup:
     """A match that differs from the query in its accents is found by search, but not marked."""
     pattern = _pattern(query)
-    first = pattern.search(text) if pattern else None
+    first = pattern.search(text, endpos=SEARCHED_CHARACTERS) if pattern else None
     if first and first.start() > IN_SIGHT and len(text) > 2 * IN_SIGHT:
         text = "…" + text[first.start() - LEAD :]
     if len(text) > LONGEST:
