@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import logit
 
 from fewlabel.learning import stopping
 from fewlabel.learning.arrays import Flags, Floats
-from fewlabel.learning.calibration import Belief, Calibration, Cases, Evidence, confidence_of
+from fewlabel.learning.calibration import Calibration, Cases, Evidence, confidence_of
+from fewlabel.learning.expectations import UNFAMILIAR, Expectations
 from fewlabel.learning.inputs import Corpus, Numbers, RoundRequest
 from fewlabel.learning.pool import Sample
 from fewlabel.learning.results import Interval
@@ -17,8 +17,9 @@ from fewlabel.terms import How, Reason
 
 FEWEST_ASKED = 20  # before there is an estimate
 _MOST_EVIDENCE = 3000
-_MOST_UNASKED = 150
-_UNFAMILIAR = Belief(1.5, 0.8)
+_MOST_IMPORTED = 150
+_IMPORTED_ODDNESS = 0.15
+_CHOSEN_WEIGHT = 0.5  # of a text that was asked for a reason, beside a check
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ class Assessment:
 class Judge:
     """Accuracy rests on asked answers alone, as no others were blind tests.
 
-    Confidence also heeds imported and picked ones, as far as they look like a random draw.
+    Confidence also heeds imported ones, as far as they look like a random draw.
     """
 
     def __init__(
@@ -64,16 +65,16 @@ class Judge:
         asked = stopping.asked(request)
         self._can_estimate = asked >= FEWEST_ASKED
         labels, imports = len(request.labels), len(corpus.import_starts)
-        exact, overlap = _evidence(corpus, request)
-        unasked = self._held_out(training)
-        doubt = 1 + 30 / (10 + asked + (unasked.weights.sum() if unasked else 0))
-        belief = Belief(0.5 * doubt, 0.22 * doubt) if _is_familiar(request) else _UNFAMILIAR
+        self._expected = Expectations.of(corpus, request, training)
+        exact, overlap = _evidence(corpus, request, self._expected)
+        imported = self._held_out(training)
+        belief = self._expected.belief(asked + (imported.weights.sum() if imported else 0))
         self._exact = Calibration(exact, belief, labels, imports, rng)
         self._lenient = self._overlap = None
-        if unasked:
-            self._lenient = Calibration(exact + unasked, belief, labels, imports, rng)
+        if imported:
+            self._lenient = Calibration(exact + imported, belief, labels, imports, rng)
         if request.settings.multi_label:
-            self._overlap = Calibration(overlap, _UNFAMILIAR, labels, imports, rng)
+            self._overlap = Calibration(overlap, UNFAMILIAR, labels, imports, rng)
 
     def confidence(self, numbers: Numbers, verdicts: Verdicts) -> Floats:
         return confidence_of((self._lenient or self._exact).chances(self._cases(numbers, verdicts)))
@@ -94,37 +95,23 @@ class Judge:
         )
 
     def _held_out(self, training: Training) -> Evidence | None:
-        """How the model does without each imported or picked answer, as weak evidence."""
-        rows = np.flatnonzero([a.how in (How.IMPORTED, How.PICKED) for a in training.answers])
-        if not len(rows) or self._request.settings.learner != "auto":
+        """How the model does without each imported answer, as weak evidence."""
+        draw = next((each for each in training.lessons.draws if each.how is How.IMPORTED), None)
+        if not draw or self._request.settings.learner != "auto":
             return None
-        weight = min(0.5, _MOST_UNASKED / len(rows)) * training.typicality(rows) ** 2
+        rows = np.flatnonzero(draw.rows)
+        weight = min(0.5, _MOST_IMPORTED / len(rows)) * draw.typicality**2
         verdicts = training.task.verdicts(training.default.held_out[rows])
         return Evidence(
             self._cases(np.array([training.answers[row].number for row in rows]), verdicts),
             credit=(verdicts.guesses == training.lessons.targets[rows]).all(axis=1).astype(float),
             weights=np.full(len(rows), weight),
-            chosen=np.ones(len(rows), bool),
+            oddness=np.full(len(rows), _IMPORTED_ODDNESS),
         )
 
     def _cases(self, numbers: Numbers, verdicts: Verdicts) -> Cases:
-        log_odds = _log_odds(verdicts.scores, len(self._request.answers), self._request)
+        log_odds = self._expected.log_odds(verdicts.scores, len(self._request.answers))
         return Cases(log_odds, verdicts.guesses.argmax(axis=1), self._corpus.import_of(numbers))
-
-
-def _is_familiar(request: RoundRequest) -> bool:
-    return request.settings.learner == "auto" and not request.settings.multi_label
-
-
-def _log_odds(scores: Floats, answers_known: Floats | int, request: RoundRequest) -> Floats:
-    """The default learner is too sure with many labels or few answers, and too modest with two.
-
-    The constants were fitted to simulations on eleven public sets.
-    """
-    slope: Floats | float = 0.7
-    if _is_familiar(request):
-        slope = 0.5 + 1.33 / np.sqrt(len(request.labels)) - 2.1 / np.sqrt(25 + answers_known)
-    return slope * logit(np.clip(scores, 0.01, 0.9995))
 
 
 def _interval(
@@ -141,7 +128,9 @@ def _interval(
     return Interval(estimate, min(lower, estimate), max(upper, estimate))
 
 
-def _evidence(corpus: Corpus, request: RoundRequest) -> tuple[Evidence, Evidence]:
+def _evidence(
+    corpus: Corpus, request: RoundRequest, expected: Expectations
+) -> tuple[Evidence, Evidence]:
     """The blind guesses graded as right or wrong, and graded by F1."""
     blind = [
         (answer.number, set(answer.labels), set(asking.guess), asking)
@@ -150,17 +139,19 @@ def _evidence(corpus: Corpus, request: RoundRequest) -> tuple[Evidence, Evidence
     ][-_MOST_EVIDENCE:]
     known = np.array([asking.answers_known for *_, asking in blind])
     cases = Cases(
-        _log_odds(np.array([asking.score for *_, asking in blind]), known, request),
+        expected.log_odds(np.array([asking.score for *_, asking in blind]), known),
         np.array([min(guess, default=0) for _, _, guess, _ in blind], np.intp),
         corpus.import_of(np.array([number for number, *_ in blind], np.intp)),
     )
     chosen = np.array([asking.reason is not Reason.CHECK for *_, asking in blind], bool)
     # A guess by a model that knew much less says little about today's. Accepting teaches little.
     known_now = sum(answer.how is not How.ACCEPTED for answer in request.answers)
-    weights = np.minimum(2 * (known + 10) / (known_now + 10), 1)
+    weights = np.minimum(4 * (known + 10) / (known_now + 10), 1)
+    weights[chosen] *= _CHOSEN_WEIGHT
+    oddness = expected.oddness_of_chosen * chosen
     shared = np.array([len(given & guess) for _, given, guess, _ in blind])
     sizes = np.array([(len(given) + len(guess)) / 2 for _, given, guess, _ in blind])
     return (
-        Evidence(cases, (shared == sizes).astype(float), weights, chosen),
-        Evidence(cases, shared / np.maximum(sizes, 0.5), weights * sizes, chosen),
+        Evidence(cases, (shared == sizes).astype(float), weights, oddness),
+        Evidence(cases, shared / np.maximum(sizes, 0.5), weights * sizes, oddness),
     )

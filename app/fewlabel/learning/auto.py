@@ -42,7 +42,7 @@ class AutoModel:
         self.by_names = self._said[-1] + self._even
         self.worth_of_names = self._regression.mix.worth_of_names
         held_out = self._regression.held_out(np.tensordot(np.float32(trust), priors, 1))
-        self._link = task.link(held_out, lessons.targets, lessons.weights)
+        self._link = task.link(held_out, lessons.targets, lessons.fair_weights)
         self.held_out = self._link(held_out)
 
         close = closeness(space.pool.surroundings, lessons.features.surroundings)

@@ -11,15 +11,14 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import expit, softmax
 
-from fewlabel.learning.arrays import Flags, Floats
+from fewlabel.learning.arrays import Floats
 from fewlabel.learning.inputs import Numbers
 
 DRAWS = 400
-_SLIPS = np.array([0, 0.01, 0.025, 0.05, 0.08, 0.12, 0.18, 0.27])
-_SLIPS_PRIOR = np.array([0.55, 0.1, 0.07, 0.06, 0.07, 0.09, 0.045, 0.015])
-# Slips also make the learner less sure of itself, so that `a` rises with them.
-_MAKING_UP = 7
-_LABEL_SPREAD, _IMPORT_SPREAD, _CHOSEN_SPREAD = 0.25, 0.8, 0.15
+# The highest levels stand for labels that cannot be learnt from the text.
+_SLIPS = np.array([0, 0.01, 0.025, 0.05, 0.08, 0.12, 0.18, 0.27, 0.4, 0.55])
+_SLIPS_PRIOR = np.array([0.675, 0.11, 0.067, 0.045, 0.039, 0.033, 0.017, 0.006, 0.004, 0.004])
+_LABEL_SPREAD, _IMPORT_SPREAD = 0.25, 0.8
 
 
 @dataclass(frozen=True)
@@ -36,14 +35,14 @@ class Evidence:
     cases: Cases
     credit: Floats  # from 0 for wrong to 1 for right
     weights: Floats
-    chosen: Flags  # asked for a reason, and so perhaps harder than its score says
+    oddness: Floats  # by how many log-odds it may be harder or easier than a random text
 
     def __add__(self, other: Self) -> Self:
         def joined(first: Any, second: Any, names: list[str]) -> list[Any]:
             return [np.append(getattr(first, name), getattr(second, name)) for name in names]
 
         cases = Cases(*joined(self.cases, other.cases, ["log_odds", "labels", "imports"]))
-        return type(self)(cases, *joined(self, other, ["credit", "weights", "chosen"]))
+        return type(self)(cases, *joined(self, other, ["credit", "weights", "oddness"]))
 
 
 @dataclass(frozen=True)
@@ -71,13 +70,13 @@ class Calibration:
             [
                 np.ones(len(label_of)),
                 cases.log_odds,
-                evidence.chosen,
+                evidence.oddness,
                 np.eye(len(seen_labels))[label_of],
                 np.eye(len(seen_imports))[import_of],
             ]
         )
         spreads = np.repeat(
-            [belief.a_spread, belief.b_spread, _CHOSEN_SPREAD, _LABEL_SPREAD, import_spread],
+            [belief.a_spread, belief.b_spread, 1, _LABEL_SPREAD, import_spread],
             [1, 1, 1, len(seen_labels), len(seen_imports)],
         )
         usual = np.zeros(len(spreads))
@@ -87,7 +86,7 @@ class Calibration:
         self._slope = draws[1]
         self._by_label = rng.normal(0, _LABEL_SPREAD, (labels, DRAWS)).astype(np.float32)
         self._by_label[seen_labels] = draws[3 : 3 + len(seen_labels)]
-        self._by_label += draws[0] + _MAKING_UP * self._slips
+        self._by_label += draws[0] + _making_up(self._slips)
         self._by_import = rng.normal(0, import_spread, (imports, DRAWS)).astype(np.float32)
         self._by_import[seen_imports] = draws[3 + len(seen_labels) :]
 
@@ -104,6 +103,11 @@ def confidence_of(chances: Floats) -> Floats:
     return (chances.mean(axis=1) - chances.std(axis=1)).clip(0, 1)
 
 
+def _making_up(slips: Floats) -> Floats:
+    """Slips also make the learner less sure of itself, so that `a` rises with them."""
+    return 15 * np.minimum(slips, 0.1)
+
+
 def _posterior(
     design: Floats, offset: Floats, evidence: Evidence, rng: np.random.Generator
 ) -> tuple[Floats, Floats]:
@@ -111,7 +115,7 @@ def _posterior(
     mode: Floats = np.zeros(design.shape[1])
     fits = []
     for slips in _SLIPS:
-        fits.append(_laplace(design, offset + _MAKING_UP * slips, evidence, slips, mode))
+        fits.append(_laplace(design, offset + _making_up(slips), evidence, slips, mode))
         mode = fits[-1][0]
     chances = softmax(np.log(_SLIPS_PRIOR) + [marginal for _, _, marginal in fits])
     levels = np.searchsorted(np.cumsum(chances), (np.arange(DRAWS) + 0.5) / DRAWS)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fewlabel.learning.arrays import Flags, Floats
+from fewlabel.learning.draws import Draw
 from fewlabel.learning.inputs import Answer, Numbers
 from fewlabel.learning.space import Features
 from fewlabel.predictions import LabelSet
@@ -24,9 +25,20 @@ class Lessons:
     # The pool's auto-labels. They teach only through self-training, so they weigh less.
     auto_rows: Numbers
     auto_targets: Flags
+    draws: Sequence[Draw] = ()
 
     def __len__(self) -> int:
         return len(self.targets)
+
+    @property
+    def impartiality(self) -> Floats:
+        return np.ones(len(self)) - sum((1 - draw.impartiality) * draw.rows for draw in self.draws)
+
+    @property
+    def fair_weights(self) -> Floats:
+        """For judging how sure the model may be. A slanted draw is easier than the pool."""
+        slants = sum(draw.slant * draw.surplus for draw in self.draws)
+        return self.weights * self.impartiality / (1 + slants) ** 2
 
 
 def choose_answers(answers: Sequence[Answer], seed: int) -> list[Answer]:

@@ -18,6 +18,7 @@ from fewlabel.learning.wording import similarities
 _LAYERS, _SURROUNDINGS, _CLOSENESS, _WORDING = 0.25, 0.04, 0.15, 0.25
 _NOISE = 0.3  # with two labels; the more labels, the more a single answer must be believed
 _CONSTANT = 0.05
+_OWN_SHARES = 2  # how freely a slanted draw's shares of the labels may differ
 _TRUST_IN_NAMES = np.array([0.5, 0.25])  # in their refined teacher, and in the plain one
 _TRUST_FIRMNESS = 20
 _MIX_FIRMNESS = 3  # in answers
@@ -52,16 +53,22 @@ class Regression:
         """`priors` has each teacher's probabilities for the lessons, less an even share."""
         self.lessons = lessons
         self._targets = lessons.targets - np.float32(1 / lessons.targets.shape[1])
-        rows = np.sort(rng.permutation(len(lessons))[:_TUNING_LESSONS])
+        heeded = np.flatnonzero(rng.random(len(lessons)) < lessons.impartiality)
+        rows = np.sort(rng.permutation(heeded)[:_TUNING_LESSONS])
         kernels = list(_kernels(lessons.features[rows]))
         self.mix = mix = _tune(kernels, lessons.weights[rows], self._targets[rows], priors[:, rows])
-        kernel = np.diag((mix.noise / lessons.weights).astype(np.float32))
-        kernel += _CONSTANT
+        kernel = np.full((len(lessons),) * 2, _CONSTANT, np.float32)
         parts = kernels if len(rows) == len(lessons) else _kernels(lessons.features)
         for weight, part in zip([*mix.views, mix.closeness, mix.wording], parts, strict=True):
             part *= np.float32(weight)
             kernel += part
             del part  # before the next is made
+        # A slanted draw also gets a process of its own, which other texts do not inherit.
+        for draw in (each for each in lessons.draws if each.slant):
+            within = np.outer(draw.surplus, draw.surplus)
+            np.multiply(kernel, 1 + draw.slant, out=kernel, where=within)
+            np.add(kernel, _OWN_SHARES * draw.slant, out=kernel, where=within)
+        kernel[np.diag_indices_from(kernel)] += mix.noise / lessons.weights
         self._inverse = inverse_of(kernel)
 
     def correction(self, expected: Floats) -> Correction:

@@ -7,16 +7,16 @@ import numpy as np
 
 from fewlabel.learning.arrays import Floats
 from fewlabel.learning.auto import AutoModel
+from fewlabel.learning.draws import unasked_draws
 from fewlabel.learning.inputs import Answer, Corpus, Numbers, RoundRequest
 from fewlabel.learning.learners import fit_learner
 from fewlabel.learning.lessons import Lessons, as_columns, choose_answers, weight_of
 from fewlabel.learning.pool import Pool
-from fewlabel.learning.space import Features, Space
+from fewlabel.learning.space import Features
 from fewlabel.learning.tasks import OneLabel, SeveralLabels, Task
 from fewlabel.predictions import Predictions
 
 _MOST_UNLABELLED = 5000  # that the other learners are sized for
-_CHANCE_ALLOWANCE = 1.7
 
 
 @dataclass(frozen=True)
@@ -32,18 +32,6 @@ class Training:
     task: Task
     default: AutoModel  # fitted whatever the learner, for its held-out guesses
     model: Model | None  # None when the learner cannot start from so few answers
-    space: Space
-
-    def typicality(self, rows: Numbers) -> float:
-        """1 if these lessons could be a random draw of the texts, and near 0 if they could not.
-
-        The squared distance between the mean of n random texts and that of all is variance / n.
-        """
-        everything = self.space.pool.surroundings
-        centre = everything.mean(axis=0)
-        shift = self.lessons.features.surroundings[rows].mean(axis=0) - centre
-        by_chance = (1 - centre @ centre) * (1 / len(rows) + 1 / len(everything))
-        return float(min(1, _CHANCE_ALLOWANCE * by_chance / max(shift @ shift, 1e-9)))
 
 
 def train(
@@ -64,24 +52,21 @@ def train(
     model: Model | None = Model(auto.probabilities, auto.on_pool)
     if not is_default:
         model = _fit_other(pool, corpus, request, lessons, rng)
-    return Training(
-        answers,
-        lessons,
-        task.tuned(auto.on_pool, lessons.targets),
-        auto,
-        model,
-        pool.space,
-    )
+    return Training(answers, lessons, task.tuned(auto.on_pool, lessons.targets), auto, model)
 
 
 def _lessons(
     pool: Pool, corpus: Corpus, answers: list[Answer], predictions: Predictions, labels: int
 ) -> Lessons:
     auto_rows = np.flatnonzero(predictions.auto[pool.numbers])
+    features = pool.features(corpus, _numbers(answers))
+    targets = as_columns([answer.labels for answer in answers], labels)
+    weights = np.array([weight_of(answer) for answer in answers], np.float32)
     return Lessons(
-        features=pool.features(corpus, _numbers(answers)),
-        targets=as_columns([answer.labels for answer in answers], labels),
-        weights=np.array([weight_of(answer) for answer in answers], np.float32),
+        features=features,
+        targets=targets,
+        weights=weights,
+        draws=list(unasked_draws(answers, weights, targets, features, pool.space.pool)),
         pool_rows=pool.rows_of(_numbers(answers)),
         auto_rows=auto_rows,
         auto_targets=as_columns(predictions.label_sets, labels)[
