@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -102,3 +104,19 @@ def test_accepting_auto_labels_in_bulk_does_not_throw_the_evidence_away(word_job
     job.give(job.free()[:1200], How.ACCEPTED)
 
     assert job.run().accuracy.lower > before.lower - 0.02
+
+
+def test_a_new_label_suspends_the_estimate_and_the_auto_labels_until_it_is_tested(support_job):
+    job = support_job(target_accuracy=1)
+    truth, labels = job.truth, job.request.labels
+    job.truth = [min(each, (4,)) for each in truth]
+    job.change(labels=labels[:5])
+    assert job.play(rounds=12).predictions.auto.sum() > 50
+
+    job.truth = truth
+    answers = [replace(a, asking=replace(a.asking, guess=None)) for a in job.request.answers]
+    job.change(labels=labels, answers=answers)
+
+    assert job.run().accuracy is None
+    assert not job.result.predictions.auto.any()
+    assert job.play(rounds=2).accuracy is not None
