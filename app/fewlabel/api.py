@@ -268,9 +268,11 @@ def serve(
 
 def work() -> None:
     """Run a worker until the process is ended."""
+    from fewlabel.projects.tidying import tidy_now_and_hourly
     from fewlabel.worker import process
 
-    process.work(open_store())
+    tidy_now_and_hourly(store := open_store())
+    process.work(store)
 
 
 def backup(path: AnyPath) -> None:

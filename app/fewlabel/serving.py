@@ -7,7 +7,6 @@ import os
 import socket
 import sys
 import threading
-import time
 import webbrowser
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -18,9 +17,10 @@ import uvicorn
 from filelock import FileLock, Timeout
 from sqlalchemy import URL
 
-from fewlabel.errors import ConflictError, FewlabelError, StorageError
-from fewlabel.projects import accounts, uploads, vectors
+from fewlabel.errors import ConflictError, FewlabelError
+from fewlabel.projects import accounts
 from fewlabel.projects.store import Store
+from fewlabel.projects.tidying import tidy_now_and_hourly
 from fewlabel.web.app import create_app
 from fewlabel.web.site import Site, is_loopback
 from fewlabel.worker.supervisor import Supervisor
@@ -81,7 +81,7 @@ class _Server(uvicorn.Server):
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
         sys.setswitchinterval(0.001)  # an answer then waits less behind an import or an export
-        threading.Thread(target=_tidy_hourly, args=[self.store], daemon=True).start()
+        tidy_now_and_hourly(self.store)
         if self.supervisor:
             self.supervisor.start()
 
@@ -89,14 +89,6 @@ class _Server(uvicorn.Server):
         await super().shutdown(sockets)
         if self.supervisor:
             self.supervisor.stop()
-
-
-def _tidy_hourly(store: Store) -> None:
-    while True:
-        with suppress(StorageError, OSError):
-            uploads.drop_stale(store)
-            vectors.drop_stale_copies(store)
-        time.sleep(3600)
 
 
 @contextmanager

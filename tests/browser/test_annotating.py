@@ -34,6 +34,7 @@ def numbered(count):
 def test_thirty_labels_are_reached_by_typing_and_each_shown_key_sets_its_own(annotate, page):
     names = [f"c{number:02}" for number in range(1, 31)]
     project, server = annotate(numbered(80), names, target_accuracy=1)
+    wait_for(lambda: server.status("work")["state"] == "labelling")  # or round 0 learns them all
     wanted = {}
 
     for name in names:

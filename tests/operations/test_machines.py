@@ -162,3 +162,13 @@ def test_a_server_and_a_worker_carry_on_after_losing_their_connections(
     helpers.answer_some(server.api, "shop", 30)
     wait_for(lambda: server.status("shop")["estimate"] is not None, 50)
     assert worker.poll() is None
+
+
+def test_a_worker_clears_its_copies_of_projects_that_are_gone(postgresql, start_worker, tmp_path):
+    copy = tmp_path / "elsewhere" / "vectors" / "deleted-project"
+    copy.parent.mkdir(parents=True)
+    copy.write_bytes(b"vectors")
+
+    start_worker("elsewhere")
+
+    wait_for(lambda: not copy.exists())
