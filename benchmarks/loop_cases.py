@@ -1,6 +1,7 @@
 """The loop's figures that need more than `fewlabel simulate` prints.
 
     python benchmarks/loop_cases.py rare abstracts.csv
+    python benchmarks/loop_cases.py review news.csv
     python benchmarks/loop_cases.py growth reviews.csv
 
 Each file needs `text` and `label` columns. For `growth` it should be far longer than 5,000 rows.
@@ -12,11 +13,11 @@ from pathlib import Path
 import numpy as np
 from runs import ROWS, read
 
-from fewlabel.learning.inputs import RoundRequest
+from fewlabel.learning.inputs import Answer, RoundRequest
 from fewlabel.learning.round import Trainer
 from fewlabel.settings import Settings
 from fewlabel.simulation import Simulation, corpus_of
-from fewlabel.terms import LabelSpec
+from fewlabel.terms import How, LabelSpec
 
 NO_TARGET = Settings(target_accuracy=1)
 ANSWERS = 500
@@ -33,6 +34,33 @@ def rare(path: Path, seed: int) -> dict[str, float]:
         "found": given[wanted].mean(),
         "right when given": wanted[given].mean(),
     }
+
+
+def review(path: Path, seed: int) -> dict[str, float]:
+    """What one-sided answers do to the other texts, after 200 that were asked."""
+    settings = NO_TARGET.changed(budget=200)
+    simulation, trainer = Simulation(read(path), settings=settings, seed=seed), Trainer()
+    *_, last = simulation.rounds(trainer)
+    true_name = {record.text.strip(): record.labels[0] for record in reversed(read(path))}
+    truth = [(simulation.names.index(true_name[text]),) for text in simulation.texts]
+    auto = np.random.default_rng(seed).permutation(np.flatnonzero(last.predictions.auto)).tolist()
+    wrong = [n for n in auto if last.predictions.labels_of(n) != truth[n]]
+    of_one_label = [n for n in auto if last.predictions.labels_of(n) == truth[n] == (0,)]
+    steps = {
+        "before": [],
+        "40 corrected": [Answer(n, truth[n], How.PICKED) for n in wrong[:40]],
+        "400 of a label accepted": [Answer(n, truth[n], How.ACCEPTED) for n in of_one_label[:400]],
+    }
+    corpus, asked, figures = corpus_of(simulation.texts, "auto"), simulation.answers, {}
+    labels = [LabelSpec(name) for name in simulation.names]
+    for step, more in steps.items():
+        simulation.answers = asked + more
+        result = trainer.run(corpus, RoundRequest(labels, simulation.answers, settings, seed))
+        report = simulation.report(result).as_dict()
+        figures |= {
+            f"{step}: {k}": report[k] for k in ("auto_labels", "model_accuracy", "estimate")
+        }
+    return figures
 
 
 def growth(path: Path, seed: int) -> dict[str, float]:
@@ -58,7 +86,7 @@ def growth(path: Path, seed: int) -> dict[str, float]:
 
 
 def main() -> None:
-    cases = {case.__name__: case for case in (rare, growth)}
+    cases = {case.__name__: case for case in (rare, review, growth)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("case", choices=cases)
     parser.add_argument("file", type=Path)

@@ -10,7 +10,8 @@ from fewlabel.settings import Settings
 FEWEST_ANSWERS = 50
 HORIZON = 10  # times the answers so far, or the budget if that is more
 _USUAL_DECAY = 0.3
-_DECAY_FIRMNESS = 1.0
+_DECAY_FIRMNESS = 6
+_MORE_CHECKS = 4  # near the target, checks come this many times as often as before
 
 
 def forecast(
@@ -34,6 +35,7 @@ def forecast(
     more = np.append(0, np.geomspace(1, max(1, min(free, HORIZON * max(asked, budget))), 200))
     growth = 1 + more / asked
     error = (1 - accuracy.estimate) * growth**-decay
-    band = (accuracy.estimate - accuracy.lower) * growth ** -(0.5 + decay / 2)
+    evidence = 1 + _MORE_CHECKS * more / asked
+    band = (accuracy.estimate - accuracy.lower) / np.sqrt(evidence * growth**decay)
     enough = more[1 - error - band >= target]
     return Forecast(int(np.ceil(enough[0])) if len(enough) else None)
