@@ -7,6 +7,7 @@ imported, or the 500 that the loop asks, which are harder.
 """
 
 import argparse
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -76,6 +77,7 @@ def main() -> None:
     parser.add_argument("--asked-seeds", type=int, default=3)
     parser.add_argument("--encoder", default=AUTO_ENCODER)
     options = parser.parse_args()
+    warnings.filterwarnings("ignore", "Number of classes in training fold")  # a rare label
 
     def row(path: Path) -> list[str]:
         hunt, cells = Hunt(path, options.encoder), [path.stem]

@@ -1,12 +1,15 @@
 """The one place that imports ONNX Runtime, which sends telemetry unless it is told not to."""
 
 import os
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 CPU = "CPUExecutionProvider"
-GPUS = ("CUDAExecutionProvider", "DmlExecutionProvider")
+CUDA = "CUDAExecutionProvider"
+GPUS = (CUDA, "DmlExecutionProvider")
 
 
 def gpu_providers() -> list[str]:
@@ -21,7 +24,13 @@ def open_session(graph: Path) -> Any:
     # The optimiser would fuse Add and LayerNormalization into a much slower operator.
     options.graph_optimization_level = runtime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.log_severity_level = 4  # errors are raised anyway
-    return runtime.InferenceSession(graph, options, providers=[*gpu_providers(), CPU])
+    if not (gpus := gpu_providers()):
+        return runtime.InferenceSession(graph, options, providers=[CPU])
+    with redirect_stdout(sys.stderr):  # it prints why it falls back to the CPU
+        if CUDA in gpus:
+            # pip's cuDNN before the system's: PyTorch refuses to run beside an older one.
+            runtime.preload_dlls()
+        return runtime.InferenceSession(graph, options, providers=[*gpus, CPU])
 
 
 def _runtime() -> ModuleType:
