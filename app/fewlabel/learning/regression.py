@@ -58,8 +58,9 @@ class Regression:
         kernels = list(_kernels(lessons.features[rows]))
         self.mix = mix = _tune(kernels, lessons.weights[rows], self._targets[rows], priors[:, rows])
         kernel = np.full((len(lessons),) * 2, _CONSTANT, np.float32)
-        parts = kernels if len(rows) == len(lessons) else _kernels(lessons.features)
-        for weight, part in zip([*mix.views, mix.closeness, mix.wording], parts, strict=True):
+        parts = iter(kernels) if len(rows) == len(lessons) else _kernels(lessons.features)
+        for weight in [*mix.views, mix.closeness, mix.wording]:
+            part = next(parts)  # not by zip, which would keep the last one in memory
             part *= np.float32(weight)
             kernel += part
             del part  # before the next is made

@@ -1,5 +1,6 @@
 """One round: retrain, auto-label, estimate, decide whether to stop, choose the next texts."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -7,19 +8,21 @@ from threadpoolctl import threadpool_limits
 
 from fewlabel.learning import ledger, stopping
 from fewlabel.learning.accuracy import Judge
-from fewlabel.learning.arrays import Flags
+from fewlabel.learning.arrays import Flags, Floats
 from fewlabel.learning.autolabels import grow_auto_labels
 from fewlabel.learning.forecast import forecast
-from fewlabel.learning.inputs import Corpus, RoundRequest
+from fewlabel.learning.inputs import Corpus, Numbers, RoundRequest
 from fewlabel.learning.mistakes import second_opinions
 from fewlabel.learning.pool import Pool
 from fewlabel.learning.rare import Hunt
 from fewlabel.learning.results import RoundResult
 from fewlabel.learning.sampling import Outlook, next_questions
+from fewlabel.learning.tasks import Verdicts
 from fewlabel.learning.training import train
 from fewlabel.predictions import NO_GUESS, Predictions
 
-_TEXTS_AT_ONCE = 4000
+_TEXTS_AT_ONCE = 2000
+_GUESSING_THREADS = 2  # more would wait for the GIL; the other learners may not be thread-safe
 _ALL_THE_SAME = "Every answer so far is the same, so nothing is auto-labelled until one differs."
 _NO_MODEL = "The {} learner makes no guesses until it has more answers, with different labels."
 _UNTESTED = "Nothing is auto-labelled yet: the model must first be tested on texts that it asks."
@@ -92,10 +95,15 @@ def _play(
     stop = stopping.stop_reason(request, any_free=True, on_target=on_target)
     if stop or request.guess_all:
         rest = np.setdiff1d(corpus.ready[free[corpus.ready]], sample.numbers)
-        for start in range(0, len(rest), _TEXTS_AT_ONCE):
+
+        def guess(start: int) -> tuple[Numbers, Verdicts, Floats]:
             numbers = rest[start : start + _TEXTS_AT_ONCE]
             said = task.verdicts(model.probabilities(pool.features(corpus, numbers)))
-            ledger.record(predictions, numbers, said, judge.confidence(numbers, said))
+            return numbers, said, judge.confidence(numbers, said)
+
+        with ThreadPoolExecutor(_GUESSING_THREADS if settings.learner == "auto" else 1) as threads:
+            for guessed in threads.map(guess, range(0, len(rest), _TEXTS_AT_ONCE)):
+                ledger.record(predictions, *guessed)
 
     confident = free & (predictions.confidence > settings.threshold) & varied
     predictions.auto[:] = confident if stop else predictions.auto & confident
