@@ -8,7 +8,7 @@ from fewlabel.learning import stopping
 from fewlabel.learning.arrays import Flags, Floats
 from fewlabel.learning.calibration import Calibration, Cases, Evidence, confidence_of
 from fewlabel.learning.expectations import UNFAMILIAR, Expectations
-from fewlabel.learning.inputs import Answer, Corpus, Numbers, RoundRequest
+from fewlabel.learning.inputs import Corpus, Numbers, RoundRequest
 from fewlabel.learning.pool import Sample
 from fewlabel.learning.results import Interval
 from fewlabel.learning.tasks import Verdicts
@@ -62,7 +62,7 @@ class Judge:
         self, corpus: Corpus, request: RoundRequest, training: Training, rng: np.random.Generator
     ):
         self._corpus, self._request, self._rng = corpus, request, rng
-        asked = stopping.asked(request) - sum(map(_is_outdated, request.answers))
+        asked = stopping.asked(request) - sum(answer.is_outdated for answer in request.answers)
         self._can_estimate = asked >= FEWEST_ASKED
         labels, imports = len(request.labels), len(corpus.import_starts)
         self._expected = Expectations.of(corpus, request, training)
@@ -112,11 +112,6 @@ class Judge:
     def _cases(self, numbers: Numbers, verdicts: Verdicts) -> Cases:
         log_odds = self._expected.log_odds(verdicts.scores, len(self._request.answers))
         return Cases(log_odds, verdicts.guesses.argmax(axis=1), self._corpus.import_of(numbers))
-
-
-def _is_outdated(answer: Answer) -> bool:
-    """The model made a guess, but the labels have changed so that it no longer counts."""
-    return bool(answer.asking and answer.asking.guess is None and answer.asking.score)
 
 
 def _interval(

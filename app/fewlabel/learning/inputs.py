@@ -62,6 +62,11 @@ class Answer:
     how: How
     asking: Asking | None = None  # only when how is ASKED
 
+    @property
+    def is_outdated(self) -> bool:
+        """As a test: the model made a guess, but the labels have changed since."""
+        return bool(self.asking and self.asking.guess is None and self.asking.score)
+
 
 @dataclass(frozen=True)
 class RoundRequest:

@@ -34,7 +34,7 @@ def second_opinions(pool: Pool, training: Training) -> tuple[dict[int, LabelSet]
     label_sets, which = distinct_sets(held_out.guesses)
     said = {a.number: label_sets[index] for a, index in zip(answers, which, strict=True)}
 
-    rows, credit = suspects(pool, training, held_out)
+    rows, credit = _suspects(pool, training, held_out)
     disputes = [
         Dispute(answers[row].number, said[answers[row].number], float(held_out.scores[row]))
         for row in rows[np.argsort(credit)][: min(np.sum(credit < 0), MOST_DISPUTES)]
@@ -42,7 +42,7 @@ def second_opinions(pool: Pool, training: Training) -> tuple[dict[int, LabelSet]
     return said, disputes
 
 
-def suspects(pool: Pool, training: Training, held_out: Verdicts) -> tuple[Numbers, Floats]:
+def _suspects(pool: Pool, training: Training, held_out: Verdicts) -> tuple[Numbers, Floats]:
     """Lessons that the model doubts, and their credit: under 0 if a random label would get more."""
     targets = training.lessons.targets
     gaps = np.abs(held_out.probabilities - targets)

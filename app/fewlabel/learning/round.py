@@ -26,6 +26,7 @@ _GUESSING_THREADS = 2  # more would wait for the GIL; the other learners may not
 _ALL_THE_SAME = "Every answer so far is the same, so nothing is auto-labelled until one differs."
 _NO_MODEL = "The {} learner makes no guesses until it has more answers, with different labels."
 _UNTESTED = "Nothing is auto-labelled yet: the model must first be tested on texts that it asks."
+_RETESTING = "The labels changed, so auto-labels wait until more answers have tested the model."
 _HUNTING = "Accuracy is on target, but asking goes on while texts with a rare label may be missing."
 
 
@@ -119,7 +120,8 @@ def _play(
         confident_share=float(np.average(confident[sample.numbers], weights=sample.weights)),
     )
     if varied and not accuracy and not confident.any():
-        result = replace(result, note=_UNTESTED)
+        outdated = any(answer.is_outdated for answer in request.answers)
+        result = replace(result, note=_RETESTING if outdated else _UNTESTED)
     if accuracy and not met:
         ahead = forecast(request.curve, stopping.asked(request), accuracy, settings, free.sum())
         result = replace(result, forecast=ahead)

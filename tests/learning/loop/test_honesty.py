@@ -119,4 +119,5 @@ def test_a_new_label_suspends_the_estimate_and_the_auto_labels_until_it_is_teste
 
     assert job.run().accuracy is None
     assert not job.result.predictions.auto.any()
+    assert "labels changed" in job.result.note
     assert job.play(rounds=2).accuracy is not None
