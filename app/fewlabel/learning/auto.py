@@ -20,7 +20,7 @@ _NEIGHBOURS_SAY = 0.5
 
 
 class AutoModel:
-    """`on_pool` has probabilities for the pool's texts, `held_out` and `by_names` for lessons."""
+    """`on_pool` is for the pool's texts; `held_out` and `by_names` are for the lessons."""
 
     def __init__(
         self,
@@ -39,7 +39,7 @@ class AutoModel:
         priors = np.reshape(self._said, (len(named), *lessons.targets.shape)).astype(np.float32)
         self._regression = Regression(lessons, priors, rng)
         self._trust = trust = self._regression.mix.trust.tolist()
-        self.by_names = self._said[-1] + self._even
+        self.by_names = [said + self._even for said in self._said]  # one for each teacher
         self.worth_of_names = self._regression.mix.worth_of_names
         held_out = self._regression.held_out(np.tensordot(np.float32(trust), priors, 1))
         self._link = task.link(held_out, lessons.targets, lessons.fair_weights)

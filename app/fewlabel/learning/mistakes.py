@@ -77,7 +77,7 @@ def _witnesses(pool: Pool, training: Training, rows: Numbers) -> list[tuple[floa
     alike = pool.worded_like(numbers, features)
     discriminant = Linear(space.precision @ (space.pool.layers.T @ (believed / shares - 1)))
     return [
-        (_NAMES * model.worth_of_names, model.by_names[rows]),
+        (_NAMES * model.worth_of_names, model.by_names[-1][rows]),  # the plain match
         (_WORDING, believed[alike].mean(axis=1)),
         (_DISCRIMINANT, softmax(2 * standardised(discriminant, space.pool)(features), axis=1)),
         (_HABIT, usual_answers(model.held_out, lessons.targets.astype(np.float32), rows)),

@@ -8,10 +8,9 @@ from math import log
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from fewlabel.learning.arrays import Floats
-from fewlabel.learning.learners.words import split_words
+from fewlabel.learning.learners.words import FILLERS, split_words
 
 WORDS_A_CLUSTER = 6
 OPENING = 1000  # characters of each text
@@ -57,7 +56,7 @@ def telling_words(
 def _terms(text: str) -> set[str]:
     """Its words, and in scripts that have no spaces, every short run of characters."""
     words = split_words(_CONTRACTION.sub(" ", text))
-    terms = {word for word in words if word not in ENGLISH_STOP_WORDS}
+    terms = {word for word in words if word not in FILLERS}
     for start in (place for place, word in enumerate(words) if len(word) == 1):
         run = words[start]
         for following in words[start + 1 : start + _LONGEST_RUN]:

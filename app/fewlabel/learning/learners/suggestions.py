@@ -5,11 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from fewlabel.learning.learners.base import UNLABELLED, Encode, Integers, TooFewLabelsError
 from fewlabel.learning.learners.keywords import find_keywords
-from fewlabel.learning.learners.words import split_words
+from fewlabel.learning.learners.words import FILLERS, split_words
 from fewlabel.terms import LabelSpec
 
 _SUGGESTIONS = 15
@@ -40,7 +39,7 @@ def suggest_keywords(
     listed = split_words(" ".join(word for label in labels for word in label.keywords))
     suggestions = []
     for label, own, widened in zip(labels, texts_with, found.widened, strict=True):
-        unwanted = ENGLISH_STOP_WORDS.union(listed, split_words(label.name))
+        unwanted = FILLERS.union(listed, split_words(label.name))
         telling, near = (
             [words[n] for n in ranked if offered[n] and words[n] not in unwanted]
             for ranked in (_telling(own, overall), widened)

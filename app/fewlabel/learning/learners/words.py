@@ -2,6 +2,12 @@
 
 import unicodedata
 
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+# scikit-learn's list lacks the small words of messages and chat.
+_SMALL_TALK = "did does doing dont got hello hi im ive just like said says whats"
+FILLERS = ENGLISH_STOP_WORDS.union(_SMALL_TALK.split())
+
 # Scripts that put no space between words. Each of their characters counts as a word.
 _UNSPACED = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR")
 
