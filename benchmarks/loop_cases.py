@@ -41,8 +41,7 @@ def review(path: Path, seed: int) -> dict[str, float]:
     settings = NO_TARGET.changed(budget=200)
     simulation, trainer = Simulation(read(path), settings=settings, seed=seed), Trainer()
     *_, last = simulation.rounds(trainer)
-    true_name = {record.text.strip(): record.labels[0] for record in reversed(read(path))}
-    truth = [(simulation.names.index(true_name[text]),) for text in simulation.texts]
+    truth = [simulation.answer_to(number) for number in range(len(simulation.texts))]
     auto = np.random.default_rng(seed).permutation(np.flatnonzero(last.predictions.auto)).tolist()
     wrong = [n for n in auto if last.predictions.labels_of(n) != truth[n]]
     of_one_label = [n for n in auto if last.predictions.labels_of(n) == truth[n] == (0,)]

@@ -34,9 +34,8 @@ class Hunt:
         self.records, self.trainer = read(path), Trainer()
         self.settings = Settings(target_accuracy=1, encoder=encoder)
         clean = Simulation(self.records, settings=self.settings)
-        true_name = {record.text.strip(): record.labels[0] for record in reversed(self.records)}
         self.labels = [LabelSpec(name) for name in clean.names]
-        self.truth = [clean.names.index(true_name[text]) for text in clean.texts]
+        self.truth = [clean.answer_to(number)[0] for number in range(len(clean.texts))]
         self.corpus = corpus_of(clean.texts, encoder)
 
     def random(self, seed: int) -> tuple[float, float]:

@@ -165,8 +165,11 @@ class Simulation:
         number = question.number
         guess, score = predictions.labels_of(number), float(predictions.score[number])
         asking = Asking(question.reason, guess, score, len(self.answers), len(self.texts))
-        labels = tuple(np.flatnonzero(self.truth[self._first_row[number]]).tolist())
-        return Answer(number, labels, How.ASKED, asking)
+        return Answer(number, self.answer_to(number), How.ASKED, asking)
+
+    def answer_to(self, number: int) -> LabelSet:
+        """What the annotator says of a text: the labels of its first row."""
+        return tuple(np.flatnonzero(self.truth[self._first_row[number]]).tolist())
 
     def outcome(self, predictions: Predictions) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
         """Each graded row's labels as columns, and whether the model gave them."""
