@@ -167,6 +167,17 @@ def test_a_wrong_answer_is_disputed_until_someone_looks_again(make):
     assert app.get("/disputes") == []
 
 
+def test_the_first_label_of_a_skipped_text_can_be_disputed(make):
+    rows = [{"text": f"{w} {w} {n}", "label": w} for w in ("apples", "trains") for n in range(40)]
+    app = make([*rows, {"text": "apples apples again"}])
+    skipped = app.id_of("apples apples again")
+    app.project.skip(skipped)
+    app.label(skipped, "trains", ruling=True)
+    app.project.train()
+
+    assert [dispute["text"]["id"] for dispute in app.get("/disputes")] == [skipped]
+
+
 def test_labels_that_go_together_are_not_mixed_up(make):
     sets = (["apples", "pears"], ["trains"])
     rows = [{"text": f"{' '.join(s * 2)} {n}", "label": s} for s in sets for n in range(30)]

@@ -10,33 +10,28 @@ from tests.support import sample_labels, wait_for, write_csv
 from tests.support.browser import assert_accessible, press_and_wait, shown_text
 
 COMMON = ("delivery", "billing", "account")
+SLIP = "Where is my parcel? The courier has not delivered it and the tracking is stuck."
 FRUIT = ("apple", "pear")
 
 
 def test_labels_are_discovered_merged_and_corrected(start_server, page, tmp_path):
     truth = {text: label for text, label in sample_labels().items() if label in COMMON}
     rare = [f"Do you sponsor {what}?" for what in ("marathons", "chess clubs", "school plays")]
-    file = write_csv(tmp_path / "inbox.csv", [("text",), *([text] for text in [*truth, *rare])])
+    texts = [*truth, *rare, SLIP]
+    file = write_csv(tmp_path / "inbox.csv", [("text",), *([text] for text in texts)])
     server = start_server("serve", file)
     home, toast = f"{server.url}/projects/inbox", page.locator("#toast")
 
     page.goto(server.first_page)
     page.get_by_label("Target").fill("100")
     page.get_by_role("button", name="Start labelling").click()
-    keys, answered, slip = {}, {}, None
+    keys, answered = {}, {}
     while len(answered) < 90:
         text = shown_text(page)
-        if text in rare:
+        if text not in truth:  # which texts are asked depends on when each round ends
             press_and_wait(page, "ArrowRight")
             continue
         label = answered[text] = truth[text]
-        if (
-            len(keys) == 3
-            and not slip
-            and label == "delivery"
-            and re.search("parcel|courier", text)
-        ):
-            slip, label = text, "account"
         press_and_wait(page, *([keys[label]] if label in keys else ["+", *label, "Enter"]))
         keys.setdefault(label, str(len(keys) + 1))
 
@@ -49,6 +44,11 @@ def test_labels_are_discovered_merged_and_corrected(start_server, page, tmp_path
     for key in ("l", "+", *"sponsoring", "Enter"):
         page.keyboard.press(key)
     expect(toast).to_contain_text("Labelled 3 texts sponsoring")
+    page.goto(f"{home}/browse?q=courier+tracking+stuck")
+    expect(page.locator("[data-row] > .text")).to_have_text([SLIP])
+    expect(page.locator("[data-row]")).to_be_focused()
+    page.keyboard.press(keys["account"])
+    expect(toast).to_contain_text("Labelled a text account")
 
     page.get_by_role("link", name="Labels", exact=True).click()
     page.get_by_role("link", name="Edit billing").click()
@@ -63,14 +63,15 @@ def test_labels_are_discovered_merged_and_corrected(start_server, page, tmp_path
 
     def disputed():
         page.goto(f"{home}/review/mistakes")
-        return slip in page.locator("[data-row] > .text").all_text_contents()
+        return SLIP in page.locator("[data-row] > .text").all_text_contents()
 
     wait_for(disputed)
     assert_accessible(page)
-    for _ in range(page.locator("[data-row] > .text").all_text_contents().index(slip)):
+    for _ in range(page.locator("[data-row] > .text").all_text_contents().index(SLIP)):
         page.keyboard.press("j")
     page.keyboard.press("m")
     expect(toast).to_contain_text("Labelled a text delivery")
+    answered[SLIP] = "delivery"
 
     page.get_by_role("link", name="Dashboard").click()
     page.get_by_role("button", name="Finish now").click()

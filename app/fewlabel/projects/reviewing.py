@@ -106,7 +106,7 @@ def _looked_at_again(scope: Scope, ids: list[int]) -> list[int]:
     return [
         text_id
         for text_id, history in histories_of(scope, candidates).items()
-        if len(history) > 1 and history[-1].how == How.PICKED
+        if history[-1].how == How.PICKED and any(e.labels is not None for e in history[:-1])
     ]
 
 
