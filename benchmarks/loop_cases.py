@@ -2,18 +2,20 @@
 
     python benchmarks/loop_cases.py rare abstracts.csv
     python benchmarks/loop_cases.py review news.csv
+    python benchmarks/loop_cases.py late news.csv
     python benchmarks/loop_cases.py growth reviews.csv
 
 Each file needs `text` and `label` columns. For `growth` it should be far longer than 5,000 rows.
 """
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from runs import ROWS, read
 
-from fewlabel.learning.inputs import Answer, RoundRequest
+from fewlabel.learning.inputs import Answer, Asking, RoundRequest
 from fewlabel.learning.round import Trainer
 from fewlabel.settings import Settings
 from fewlabel.simulation import Simulation, corpus_of
@@ -62,6 +64,31 @@ def review(path: Path, seed: int) -> dict[str, float]:
     return figures
 
 
+def late(path: Path, seed: int) -> dict[str, float]:
+    """A label is added after 200 answers, in which its texts got the model's guess instead."""
+    settings = NO_TARGET.changed(budget=200)
+    simulation, trainer = Simulation(read(path), settings=settings), Trainer()
+    corpus, names = corpus_of(simulation.texts, "auto"), simulation.names
+    order = np.random.default_rng(seed).permutation(len(names)).tolist()
+    labels, last = [LabelSpec(names[label]) for label in order], (len(names) - 1,)
+    truth = [(order.index(*simulation.answer_to(number)),) for number in range(corpus.size)]
+    answers: list[Answer] = []
+    request = RoundRequest(labels[:-1], answers, settings, seed)
+    while not (result := trainer.run(corpus, request)).stop_reason:
+        known, guesses = len(answers), result.predictions
+        for question in result.queue[: settings.batch]:
+            number, guess = question.number, guesses.labels_of(question.number)
+            asking = Asking(question.reason, guess, guesses.score[number], known, corpus.size, last)
+            given = guess if truth[number] == last else truth[number]
+            answers.append(Answer(number, given, How.ASKED, asking))
+    after = trainer.run(corpus, replace(request, labels=labels)).predictions
+    auto = np.flatnonzero(after.auto)
+    return {
+        "auto-labels kept": len(auto) / result.predictions.auto.sum(),
+        "of those right": np.mean([after.labels_of(number) == truth[number] for number in auto]),
+    }
+
+
 def growth(path: Path, seed: int) -> dict[str, float]:
     """Accuracy on the same unseen rows, with answers from the first 5,000 rows or from them all."""
     records, figures = read(path, None), {}
@@ -85,7 +112,7 @@ def growth(path: Path, seed: int) -> dict[str, float]:
 
 
 def main() -> None:
-    cases = {case.__name__: case for case in (rare, review, growth)}
+    cases = {case.__name__: case for case in (rare, review, late, growth)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("case", choices=cases)
     parser.add_argument("file", type=Path)

@@ -3,7 +3,7 @@ import threading
 import pytest
 
 from fewlabel.projects import actions
-from fewlabel.projects.reshaping import last_label_added
+from fewlabel.projects.reshaping import when_added
 from fewlabel.projects.schema import open_store
 from fewlabel.projects.scope import Handle
 
@@ -136,17 +136,23 @@ def test_every_write_lands_while_a_label_is_deleted_and_rounds_run(make):
     assert len(asked) == 60
 
 
-def test_a_new_label_reopens_the_estimate_and_undoing_it_brings_that_back(make):
+@pytest.mark.parametrize("new", [["pears"], []], ids=["named", "none of these"])
+def test_a_new_label_reopens_the_estimate_and_undoing_it_brings_that_back(make, new):
     truth = {f"{word} {word} {n}": word for word in ("apples", "trains") for n in range(200)}
     app = make(list(truth), labels=["apples", "trains"], target_accuracy=0.7)
     while (sure := app.project.train()).state == "labelling":
         app.answer_all(truth.get, most=10)
 
-    added = app.call("POST", "/labels", {"name": "pears"})
+    if new:
+        added = app.call("POST", "/labels", {"name": "pears"})
+    else:
+        added = app.call("PATCH", "/settings", {"offer_none": True})
+    example = app.label(app.id_of(app.find(source="auto")[0]), *new)
 
     reopened = app.project.train()
     assert (sure.stop_reason, reopened.state) == ("target", "labelling")
-    assert (reopened.lower_bound or 0) < sure.lower_bound
+    assert reopened.estimate is None
+    app.undo(example)
     app.undo(added)
     assert app.project.train().stop_reason == "target"
 
@@ -205,7 +211,7 @@ def test_a_label_that_comes_with_a_file_is_logged_as_new_and_can_be_undone(app):
 
     (added,) = app.get("/actions")
     with Handle(open_store(), "work").read() as scope:
-        assert last_label_added(scope) == added["id"]
+        assert list(when_added(scope).values()) == [added["id"]]
     app.undo({"action": added["id"]})
     assert list(keys(app)) == ["cost", "fee", "post"]
 

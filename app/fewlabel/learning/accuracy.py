@@ -1,25 +1,23 @@
 """How far the model can be trusted: each guess's confidence, and accuracy with its bounds."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from fewlabel.learning import stopping
 from fewlabel.learning.arrays import Flags, Floats
 from fewlabel.learning.calibration import Calibration, Cases, Evidence, confidence_of
+from fewlabel.learning.evidence import Grader
 from fewlabel.learning.expectations import UNFAMILIAR, Expectations
-from fewlabel.learning.inputs import Corpus, Numbers, RoundRequest
-from fewlabel.learning.pool import Sample
+from fewlabel.learning.inputs import Answer, Corpus, Numbers, RoundRequest
+from fewlabel.learning.late_labels import Likeness, fair_tests, late_labels
+from fewlabel.learning.pool import Pool, Sample
 from fewlabel.learning.results import Interval
+from fewlabel.learning.space import Features
 from fewlabel.learning.tasks import Verdicts
 from fewlabel.learning.training import Training
-from fewlabel.terms import How, Reason
 
 FEWEST_ASKED = 20  # before there is an estimate
-_MOST_EVIDENCE = 3000
-_MOST_IMPORTED = 150
-_IMPORTED_ODDNESS = 0.15
-_CHOSEN_WEIGHT = 0.5  # of a text that was asked for a reason, beside a check
 
 
 @dataclass(frozen=True)
@@ -53,36 +51,53 @@ class Assessment:
 
 
 class Judge:
-    """Accuracy rests on asked answers alone, as no others were blind tests.
+    """Accuracy rests on the answers asked with today's labels, as no others were fair tests.
 
-    Confidence also heeds imported ones, as far as they look like a random draw.
+    Confidence also heeds imported answers, as far as they look like a random draw, and answers
+    from before a late label, for texts that are unlike it.
     """
 
     def __init__(
-        self, corpus: Corpus, request: RoundRequest, training: Training, rng: np.random.Generator
+        self,
+        pool: Pool,
+        corpus: Corpus,
+        request: RoundRequest,
+        training: Training,
+        rng: np.random.Generator,
     ):
         self._corpus, self._request, self._rng = corpus, request, rng
-        asked = stopping.asked(request) - sum(answer.is_outdated for answer in request.answers)
-        self._can_estimate = asked >= FEWEST_ASKED
-        labels, imports = len(request.labels), len(corpus.import_starts)
         self._expected = Expectations.of(corpus, request, training)
-        exact, overlap = _evidence(corpus, request, self._expected)
-        imported = self._held_out(training)
-        belief = self._expected.belief(asked + (imported.weights.sum() if imported else 0))
-        self._exact = Calibration(exact, belief, labels, imports, rng)
-        self._lenient = self._overlap = None
-        if imported:
-            self._lenient = Calibration(exact + imported, belief, labels, imports, rng)
+        grader = Grader(corpus, request, training, self._expected)
+        labels, imports = len(request.labels), len(corpus.import_starts)
+        imported = grader.imported()
+
+        def calibration(evidence: Evidence, tests: list[Answer]) -> Calibration:
+            belief = self._expected.belief(len(tests) + (imported.weights.sum() if imported else 0))
+            return Calibration(evidence, belief, labels, imports, rng)
+
+        tests = fair_tests(request.answers)
+        self._can_estimate = len(tests) >= FEWEST_ASKED
+        exact, overlap = grader.asked(tests)
+        self._exact = calibration(exact, tests)
+        self._lenient = calibration(exact + imported, tests) if imported else self._exact
+        self._overlap = self._earlier = None
         if request.settings.multi_label:
             self._overlap = Calibration(overlap, UNFAMILIAR, labels, imports, rng)
+        if late := late_labels(request.answers):
+            tests = fair_tests(request.answers, but_for=late)
+            exact, _ = grader.asked(tests)
+            likeness = Likeness(late, pool.named(corpus, request.labels)[0], training, pool.space)
+            self._earlier = calibration(exact + imported if imported else exact, tests), likeness
 
-    def confidence(self, numbers: Numbers, verdicts: Verdicts) -> Floats:
-        return confidence_of((self._lenient or self._exact).chances(self._cases(numbers, verdicts)))
+    def confidence(self, numbers: Numbers, features: Features, verdicts: Verdicts) -> Floats:
+        cases = self._cases(numbers, verdicts)
+        return self._confidence(self._lenient.chances(cases), cases, lambda like: like(features))
 
     def assess(self, sample: Sample, verdicts: Verdicts) -> Assessment:
         cases = self._cases(sample.numbers, verdicts)
         exact = self._exact.chances(cases)
         overlap = self._overlap.chances(cases) if self._overlap else exact
+        lenient = exact if self._lenient is self._exact else self._lenient.chances(cases)
         return Assessment(
             verdicts.guesses,
             cases.imports,
@@ -90,24 +105,18 @@ class Judge:
             exact,
             overlap if self._can_estimate else None,
             np.maximum(verdicts.guesses.sum(axis=1) + verdicts.probabilities.sum(axis=1), 1e-6) / 2,
-            self.confidence(sample.numbers, verdicts) if self._lenient else confidence_of(exact),
+            self._confidence(lenient, cases, sample.apply),
             self._rng,
         )
 
-    def _held_out(self, training: Training) -> Evidence | None:
-        """How the model does without each imported answer, as weak evidence."""
-        draw = next((each for each in training.lessons.draws if each.how is How.IMPORTED), None)
-        if not draw or self._request.settings.learner != "auto":
-            return None
-        rows = np.flatnonzero(draw.rows)
-        weight = min(0.5, _MOST_IMPORTED / len(rows)) * draw.typicality**2
-        verdicts = training.task.verdicts(training.default.held_out[rows])
-        return Evidence(
-            self._cases(np.array([training.answers[row].number for row in rows]), verdicts),
-            credit=(verdicts.guesses == training.lessons.targets[rows]).all(axis=1).astype(float),
-            weights=np.full(len(rows), weight),
-            oddness=np.full(len(rows), _IMPORTED_ODDNESS),
-        )
+    def _confidence(
+        self, chances: Floats, cases: Cases, on_texts: Callable[[Likeness], Floats]
+    ) -> Floats:
+        if not self._earlier:
+            return confidence_of(chances)
+        earlier, likeness = self._earlier
+        alike = on_texts(likeness) >= 0
+        return confidence_of(np.where(alike[:, None], chances, earlier.chances(cases)))
 
     def _cases(self, numbers: Numbers, verdicts: Verdicts) -> Cases:
         log_odds = self._expected.log_odds(verdicts.scores, len(self._request.answers))
@@ -126,32 +135,3 @@ def _interval(
     outcomes = means + np.sqrt(max(luck, 0)) * rng.standard_normal(len(means))
     lower, upper = np.quantile(outcomes.clip(0, 1), [0.05, 0.95]).tolist()
     return Interval(estimate, min(lower, estimate), max(upper, estimate))
-
-
-def _evidence(
-    corpus: Corpus, request: RoundRequest, expected: Expectations
-) -> tuple[Evidence, Evidence]:
-    """The blind guesses graded as right or wrong, and graded by F1."""
-    blind = [
-        (answer.number, set(answer.labels), set(asking.guess), asking)
-        for answer in request.answers
-        if (asking := answer.asking) and asking.guess is not None
-    ][-_MOST_EVIDENCE:]
-    known = np.array([asking.answers_known for *_, asking in blind])
-    cases = Cases(
-        expected.log_odds(np.array([asking.score for *_, asking in blind]), known),
-        np.array([min(guess, default=0) for _, _, guess, _ in blind], np.intp),
-        corpus.import_of(np.array([number for number, *_ in blind], np.intp)),
-    )
-    chosen = np.array([asking.reason is not Reason.CHECK for *_, asking in blind], bool)
-    # A guess by a model that knew much less says little about today's. Accepting teaches little.
-    known_now = sum(answer.how is not How.ACCEPTED for answer in request.answers)
-    weights = np.minimum(4 * (known + 10) / (known_now + 10), 1)
-    weights[chosen] *= _CHOSEN_WEIGHT
-    oddness = expected.oddness_of_chosen * chosen
-    shared = np.array([len(given & guess) for _, given, guess, _ in blind])
-    sizes = np.array([(len(given) + len(guess)) / 2 for _, given, guess, _ in blind])
-    return (
-        Evidence(cases, (shared == sizes).astype(float), weights, oddness),
-        Evidence(cases, shared / np.maximum(sizes, 0.5), weights * sizes, oddness),
-    )

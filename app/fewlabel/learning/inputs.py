@@ -53,6 +53,7 @@ class Asking:
     score: float  # Predictions.score
     answers_known: int  # how many answers that model had learnt from
     corpus_size: int
+    later_labels: LabelSet = ()  # those that were added after it was answered
 
 
 @dataclass(frozen=True)
@@ -61,11 +62,6 @@ class Answer:
     labels: LabelSet
     how: How
     asking: Asking | None = None  # only when how is ASKED
-
-    @property
-    def is_outdated(self) -> bool:
-        """As a test: the model made a guess, but the labels have changed since."""
-        return bool(self.asking and self.asking.guess is None and self.asking.score)
 
 
 @dataclass(frozen=True)

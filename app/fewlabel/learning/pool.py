@@ -1,6 +1,6 @@
 """The bounded random part of a corpus that a round works on."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,6 +31,9 @@ class Sample:
 
     def surroundings(self, rows: Numbers) -> Floats:
         return self.gather(self.pool.surroundings, self.visitors.surroundings, rows)
+
+    def apply(self, function: Callable[[Features], Floats]) -> Floats:
+        return self.gather(function(self.pool), function(self.visitors), slice(None))
 
     def gather(self, on_pool: Floats, on_visitors: Floats, rows: Numbers | slice) -> Floats:
         """These rows of the sample, from values for the pool and values for the visitors."""

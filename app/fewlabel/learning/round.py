@@ -7,7 +7,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from fewlabel.learning import ledger, stopping
-from fewlabel.learning.accuracy import Judge
+from fewlabel.learning.accuracy import FEWEST_ASKED, Judge
 from fewlabel.learning.arrays import Flags, Floats
 from fewlabel.learning.autolabels import grow_auto_labels
 from fewlabel.learning.forecast import forecast
@@ -26,7 +26,10 @@ _GUESSING_THREADS = 2  # more would wait for the GIL; the other learners may not
 _ALL_THE_SAME = "Every answer so far is the same, so nothing is auto-labelled until one differs."
 _NO_MODEL = "The {} learner makes no guesses until it has more answers, with different labels."
 _UNTESTED = "Nothing is auto-labelled yet: the model must first be tested on texts that it asks."
-_RETESTING = "The labels changed, so auto-labels wait until more answers have tested the model."
+_RETESTING = (
+    "A label was added, so the estimate, and auto-labels for texts that may have it, "
+    "wait for fresh answers."
+)
 _HUNTING = "Accuracy is on target, but asking goes on while texts with a rare label may be missing."
 
 
@@ -84,7 +87,7 @@ def _play(
     model, task = training.model, training.task
     on_visitors = model.probabilities(sample.visitors) if len(sample.visitors) else model.on_pool
     verdicts = task.verdicts(sample.gather(model.on_pool, on_visitors, slice(None)))
-    judge = Judge(corpus, request, training, rng)
+    judge = Judge(pool, corpus, request, training, rng)
     assessment = judge.assess(sample, verdicts)
     ledger.record(predictions, sample.numbers, verdicts, assessment.confidence)
     accuracy = assessment.accuracy()
@@ -99,8 +102,9 @@ def _play(
 
         def guess(start: int) -> tuple[Numbers, Verdicts, Floats]:
             numbers = rest[start : start + _TEXTS_AT_ONCE]
-            said = task.verdicts(model.probabilities(pool.features(corpus, numbers)))
-            return numbers, said, judge.confidence(numbers, said)
+            features = pool.features(corpus, numbers)
+            said = task.verdicts(model.probabilities(features))
+            return numbers, said, judge.confidence(numbers, features, said)
 
         with ThreadPoolExecutor(_GUESSING_THREADS if settings.learner == "auto" else 1) as threads:
             for guessed in threads.map(guess, range(0, len(rest), _TEXTS_AT_ONCE)):
@@ -119,9 +123,11 @@ def _play(
         auto_accuracy_by_label=assessment.share_right_by_label(auto),
         confident_share=float(np.average(confident[sample.numbers], weights=sample.weights)),
     )
-    if varied and not accuracy and not confident.any():
-        outdated = any(answer.is_outdated for answer in request.answers)
-        result = replace(result, note=_RETESTING if outdated else _UNTESTED)
+    if varied and not accuracy:
+        if stopping.asked(request) >= FEWEST_ASKED:
+            result = replace(result, note=_RETESTING)
+        elif not confident.any():
+            result = replace(result, note=_UNTESTED)
     if accuracy and not met:
         ahead = forecast(request.curve, stopping.asked(request), accuracy, settings, free.sum())
         result = replace(result, forecast=ahead)

@@ -4,6 +4,7 @@ import numpy as np
 
 from fewlabel.learning.arrays import Flags
 from fewlabel.learning.inputs import Corpus, RoundRequest
+from fewlabel.learning.late_labels import fair_tests
 from fewlabel.learning.results import Interval
 from fewlabel.settings import Settings
 from fewlabel.terms import How, Reason, StopReason
@@ -31,7 +32,7 @@ def checked_enough(corpus: Corpus, request: RoundRequest, free: Flags) -> bool:
     """No import is taken on trust: each needs checks in proportion to its free texts."""
     checks = [
         answer.number
-        for answer in request.answers
+        for answer in fair_tests(request.answers)
         if (asking := answer.asking) and asking.reason is Reason.CHECK and asking.guess is not None
     ]
     waiting = np.bincount(corpus.import_of(np.flatnonzero(free)))

@@ -22,7 +22,7 @@ from fewlabel.projects.labels import (
     unpack,
 )
 from fewlabel.projects.scope import Scope, batches
-from fewlabel.projects.voting import Mark
+from fewlabel.projects.voting import Mark, standing_votes
 from fewlabel.terms import LabelSpec
 
 Changes = Mapping[int, Mapping[str, Any]]  # new values by label id
@@ -139,6 +139,8 @@ def split_label(scope: Scope, name: str, into: Sequence[str]) -> Done:
     rejoined = dict.fromkeys(added.values(), _RETIRED | {"merged_into": label.id})
     action = _log(scope, summary, {**before, **rejoined})
     verdicts.append(scope, action, Mark.REOPENED, dict.fromkeys(text_ids))
+    if text_ids:
+        summary += f"; {counted(len(text_ids), 'text')} will be asked again, outside the budget"
     return Done(action, summary)
 
 
@@ -167,20 +169,31 @@ def apply_changes(scope: Scope, changes: Changes) -> Changes:
     return {i: {f: getattr(old.by_id[i], f) for f in values} for i, values in changes.items()}
 
 
-def last_label_added(scope: Scope) -> int:
-    """The action, or 0. Guesses before it were judged without that label, so they flatter."""
+def when_added(scope: Scope) -> dict[int | None, int]:
+    """The action that added each label but the first import's. None is "none of these"."""
     log = tables.actions.c
     changes = select(log.id, log.before).where(
         log.project_id == scope.project.id, log.before.is_not(None), ~log.undone
     )
-    for action, before in scope.db.execute(changes.order_by(log.id.desc())).all():
-        if any(undo.get("state") == LabelState.RETIRED for _, undo in before.get("labels", ())):
-            return action
-    return 0
+    added: dict[int | None, int] = {}
+    for action, before in scope.db.execute(changes.order_by(log.id)).all():
+        for label_id, undo in before.get("labels", ()):
+            if undo.get("state") == LabelState.RETIRED:
+                added[label_id] = action
+        if before.get("settings", {}).get("offer_none") is False:
+            added[None] = action
+    return added
 
 
 def is_in_use(scope: Scope, label_id: int) -> bool:
-    return bool(_texts_with(scope, tables.verdicts, {label_id}))
+    """An answer counts though it is tied or outvoted, or its text is excluded."""
+    leading_here = {i for i, now in load_labels(scope).successors.items() if now == label_id}
+    return any(
+        label_id in (vote.labels or ())
+        for ids in batches(_texts_with(scope, tables.answers, leading_here), verdicts.IDS_AT_ONCE)
+        for history in verdicts.histories_of(scope, ids).values()
+        for vote in standing_votes(history)
+    )
 
 
 def _key_swap(labels: Labels, label_id: int, key: str | None) -> dict[int, dict[str, Any]]:

@@ -1,7 +1,9 @@
 """A project as the arrays and plain values that `learning` works on."""
 
+from bisect import bisect
 from dataclasses import dataclass
 from functools import cache
+from operator import itemgetter
 
 import numpy as np
 from sqlalchemy import select
@@ -9,7 +11,7 @@ from sqlalchemy import select
 from fewlabel.learning.inputs import Answer, Asking, Corpus, Meaning, Numbers
 from fewlabel.predictions import LabelSet, Predictions
 from fewlabel.projects.labels import load_labels, unpack
-from fewlabel.projects.reshaping import last_label_added
+from fewlabel.projects.reshaping import when_added
 from fewlabel.projects.scope import EncoderState, Handle, Project, Scope
 from fewlabel.projects.standing import cached_predictions
 from fewlabel.projects.tables import askings, verdicts
@@ -69,15 +71,17 @@ def load(handle: Handle, scope: Scope) -> Loaded:
     ).all()
     order = LabelOrder(scope, none_was_answered=any(row[2] == "" for row in found))
     positions = cache(lambda packed: order.to_positions(unpack(packed)))
-    label_added = last_label_added(scope)
+    added = when_added(scope)
+    additions = sorted((added[i], position) for position, i in enumerate(order.ids) if i in added)
+    added_after = cache(lambda count: tuple(position for _, position in additions[count:]))
     answers, set_aside = [], []
-    for text_id, since, packed, how, reason, guess, *then in found:
+    for text_id, since, packed, how, reason, guess, score, known, size in found:
         number = text_id - project.first_id
         if (labels := positions(packed)) is None:
             set_aside.append(number)
         elif how == How.ASKED and reason:
-            guessed = None if since < label_added else positions(guess)
-            asking = Asking(Reason(reason), guessed, *then)
+            later = added_after(bisect(additions, since, key=itemgetter(0)))
+            asking = Asking(Reason(reason), positions(guess), score, known, size, later)
             answers.append(Answer(number, labels, How.ASKED, asking))
         else:
             answers.append(Answer(number, labels, How.PICKED if how == How.ASKED else How(how)))

@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -8,9 +6,10 @@ from scipy.special import expit
 
 from fewlabel.learning.calibration import Belief, Calibration, Cases, Evidence, confidence_of
 from fewlabel.learning.forecast import forecast
+from fewlabel.learning.inputs import Answer, Asking
 from fewlabel.learning.results import Interval
 from fewlabel.settings import Settings
-from fewlabel.terms import How, StopReason
+from fewlabel.terms import How, Reason, StopReason
 
 
 def cases(log_odds):
@@ -106,18 +105,15 @@ def test_accepting_auto_labels_in_bulk_does_not_throw_the_evidence_away(word_job
     assert job.run().accuracy.lower > before.lower - 0.02
 
 
-def test_a_new_label_suspends_the_estimate_and_the_auto_labels_until_it_is_tested(support_job):
-    job = support_job(target_accuracy=1)
-    truth, labels = job.truth, job.request.labels
-    job.truth = [min(each, (4,)) for each in truth]
-    job.change(labels=labels[:5])
-    assert job.play(rounds=12).predictions.auto.sum() > 50
+@pytest.mark.parametrize("learnable", [True, False])
+def test_answers_that_outran_every_round_still_test_the_model(word_job, learnable):
+    job = word_job([(number % 3,) for number in range(2000)], target_accuracy=1)
+    if not learnable:
+        job.truth = [(label,) for label in np.random.default_rng(0).integers(3, size=2000).tolist()]
+    no_model = Asking(Reason.CHECK, None, 0, 0, job.corpus.size)
+    job.change(answers=[Answer(n, job.truth[n], How.ASKED, no_model) for n in range(300)])
 
-    job.truth = truth
-    answers = [replace(a, asking=replace(a.asking, guess=None)) for a in job.request.answers]
-    job.change(labels=labels, answers=answers)
+    accuracy = job.run().accuracy
 
-    assert job.run().accuracy is None
-    assert not job.result.predictions.auto.any()
-    assert "labels changed" in job.result.note
-    assert job.play(rounds=2).accuracy is not None
+    assert accuracy.estimate == pytest.approx(job.share_right(job.free()), abs=0.05)
+    assert accuracy.estimate - accuracy.lower < 0.06
