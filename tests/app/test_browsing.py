@@ -1,3 +1,6 @@
+import random
+from concurrent.futures import ThreadPoolExecutor, wait
+
 import numpy as np
 import pytest
 
@@ -7,7 +10,7 @@ from fewlabel.projects.scope import Handle
 from fewlabel.projects.tables import ID_SPAN
 from fewlabel.worker.jobs import record_failure
 from fewlabel.worker.planning import Job
-from tests.support import sample_labels
+from tests.support import sample_labels, wait_for
 
 TEXTS = [
     "The parcel is late",
@@ -86,6 +89,18 @@ def test_including_takes_the_excluded_texts_that_match(make):
     assert app.labels() == ["x", None, None]
 
 
+def test_asking_again_takes_only_the_skipped_texts_that_match(make):
+    app = make(["late one", "late two", "late three", "lost"], labels=["x"])
+    app.label(app.id_of("late one"), "x")
+    for text in ("late two", "lost"):
+        app.project.skip(app.id_of(text))
+
+    done = app.call("POST", "/bulk/ask-again", {"filter": {"q": "late"}})
+
+    assert (done["summary"], app.find(source="skipped")) == ("Reopened 1 text", ["lost"])
+    assert (app.labels()[0], app.next()["text"]) == ("x", "late two")
+
+
 def test_more_like_this_goes_by_meaning(make):
     texts = ["My parcel never arrived", "The delivery has not come", "I forgot my password"]
     app = make([*texts, "Cannot log in", "Is this shirt made of cotton?"], encoder="auto")
@@ -93,6 +108,13 @@ def test_more_like_this_goes_by_meaning(make):
 
     assert app.find(like=app.id_of(texts[0]))[0] == texts[1]
     assert app.find(like=app.id_of(texts[2]))[0] == "Cannot log in"
+
+
+def test_without_vectors_more_like_this_goes_by_the_rarer_words(make):
+    usual = [f"it is in the {place}" for place in ("box", "van", "shop", "post", "bin", "hall")]
+    app = make(["it is in the kettle drawer", *usual, "kettle drawer broke"])
+
+    assert app.find(like=app.id_of("it is in the kettle drawer"))[0] == "kettle drawer broke"
 
 
 def test_excluded_texts_are_not_asked_or_labelled_and_skipped_ones_come_back(make):
@@ -135,6 +157,22 @@ def test_an_erased_text_leaves_no_trace(make, home, either_database):
     on_disk = b"".join(file.read_bytes() for file in home.rglob("*") if file.is_file())
     for word in (b"ylophonequartz", b"zanzibarwombat", b"marmaladegiraffe"):
         assert word not in on_disk
+
+
+@pytest.mark.parametrize("either_database", ["sqlite"], indirect=True)
+def test_rows_that_moved_inside_the_file_or_are_being_read_leave_no_trace(make, home):
+    app, size = make(["first"]), random.Random(0)
+    make([f"{n:0100}" for n in range(200)], name="newer")  # so the rest go into the file's middle
+    texts = [f"{('kept', 'secret')[n % 2]} {n} {'x' * size.randrange(400)}" for n in range(1000)]
+    app.project.import_data(texts)
+
+    with ThreadPoolExecutor(1) as threads, Handle(open_store(), "work").read():  # as an export
+        erasing = threads.submit(app.call, "POST", "/bulk/erase", {"filter": {"q": "secret"}})
+        wait_for(lambda: app.get()["texts"] == 501)
+        assert not wait([erasing], 1).done
+
+    assert erasing.result()["summary"] == "Erased 500 texts"
+    assert not any(b"secret" in file.read_bytes() for file in home.rglob("*") if file.is_file())
 
 
 def test_copies_of_vectors_go_once_their_project_has(make, home):

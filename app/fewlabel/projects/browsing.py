@@ -117,9 +117,11 @@ def ids_to_label(scope: Scope, wanted: Filter, *, replace: bool) -> list[int]:
 
 
 def ids_to_mark(scope: Scope, wanted: Filter, mark: Mark) -> list[int]:
-    """Only excluded texts can be included, and no other mark applies to them."""
+    """Only excluded texts can be included, and only skipped ones asked again."""
     if mark == Mark.INCLUDED:
         return _ids_to_change(scope, wanted.model_copy(update={"source": "excluded"}))
+    if mark == Mark.REOPENED:
+        return _ids_to_change(scope, wanted, set(Kind) - {Kind.SKIPPED})
     return _ids_to_change(scope, wanted, [Kind.EXCLUDED])
 
 

@@ -25,7 +25,7 @@ def erase(handle: Handle, text_ids: Sequence[int]) -> Done:
     with handle.read() as scope:
         vectors.open_vectors(scope)  # brings this machine's copy into line
     search.compact(handle)
-    handle.store.empty_journal()
+    handle.store.wipe_deleted()
     return Done(None, f"Erased {counted(erased, 'text')}")
 
 

@@ -21,6 +21,14 @@ from fewlabel.terms import How, StopReason
 
 IDS_PER_DELETE = 5000
 TEXT_TABLES = (tables.answers, tables.verdicts, tables.askings, tables.holds, tables.notes)
+_IN_WORDS = {
+    "target_accuracy": "target accuracy",
+    "multi_label": "number of labels that a text can have",
+    "offer_none": 'offer of "none of these"',
+    "context_columns": "columns on the card",
+    "overlap_share": "share of texts that go to several people",
+    "overlap_people": "number of people for a shared text",
+}
 
 
 def list_projects(store: Store, person: int | None = None) -> list[Project]:
@@ -77,7 +85,7 @@ def change_settings(scope: Scope, changes: Mapping[str, Any]) -> Done:
     before = apply_settings(scope, changes)
     if not before:
         return Done(None, "Nothing changed")
-    summary = f"Changed the {', '.join(name.replace('_', ' ') for name in before)}"
+    summary = f"Changed the {', the '.join(_IN_WORDS.get(name, name) for name in before)}"
     return Done(log_action(scope, summary, before={"settings": before}), summary)
 
 
@@ -142,7 +150,7 @@ def delete_project(handle: Handle) -> None:
         with handle.write() as scope:
             scope.update(name_key=None)
         sweep(handle.store)
-    handle.store.empty_journal()
+    handle.store.wipe_deleted()
 
 
 def sweep(store: Store) -> None:

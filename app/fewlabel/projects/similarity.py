@@ -1,6 +1,8 @@
 """Which texts are alike: by meaning where there are vectors, and otherwise by shared words."""
 
-import zlib
+import math
+from collections import Counter
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +12,6 @@ from fewlabel.projects.search import words_of
 from fewlabel.projects.texts import bodies_of
 from fewlabel.projects.vectors import Numbers, open_vectors
 
-WORD_BUCKETS = 2048
 MOST_COMPARED_BY_WORDS = 5000
 
 
@@ -20,7 +21,7 @@ def similarities(scope: Scope, numbers: Numbers, others: Numbers) -> NDArray[np.
     vectors = open_vectors(scope)
     if vectors is None or not np.isin(numbers, vectors.ready).all():
         usable = np.arange(len(others))[:MOST_COMPARED_BY_WORDS]
-        found[:, usable] = _word_vectors(scope, numbers) @ _word_vectors(scope, others[usable]).T
+        found[:, usable] = _by_shared_words(scope, numbers, others[usable])
         return found
     width = vectors.dimensions // 2  # the model's own vector, without the inner layer's
     # Encoders put all texts in a narrow cone; around its centre, differences stand out.
@@ -34,11 +35,18 @@ def similarities(scope: Scope, numbers: Numbers, others: Numbers) -> NDArray[np.
     return found
 
 
-def _word_vectors(scope: Scope, numbers: Numbers) -> NDArray[np.float32]:
-    table = np.zeros((len(numbers), WORD_BUCKETS), np.float32)
-    for row, text in zip(table, bodies_of(scope, numbers), strict=True):
-        row[[zlib.crc32(word.encode()) % WORD_BUCKETS for word in words_of(text[:2000])]] = 1
-    return _unit(table)
+def _by_shared_words(scope: Scope, numbers: Numbers, others: Numbers) -> NDArray[np.float32]:
+    """A word weighs by its inverse document frequency, or the commonest would decide."""
+    texts = [set(words_of(text[:2000])) for text in bodies_of(scope, [*numbers, *others])]
+    counts = Counter(chain.from_iterable(texts))
+    squared = {word: math.log((len(texts) + 1) / count) ** 2 for word, count in counts.items()}
+    own, rest = texts[: len(numbers)], texts[len(numbers) :]
+
+    def weight(words: set[str]) -> float:
+        return sum(map(squared.__getitem__, words))
+
+    shared = np.array([[weight(a & b) for b in rest] for a in own], np.float32)
+    return shared / (np.sqrt(np.outer([*map(weight, own)], [*map(weight, rest)])) + 1e-9)
 
 
 def _lengths(table: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -3,6 +3,7 @@
 import os
 import sqlite3
 import threading
+import time
 import zlib
 from collections import OrderedDict
 from collections.abc import Hashable, Iterator, Sequence
@@ -22,6 +23,7 @@ from fewlabel.home import data_folder
 
 CACHE_ENTRIES = 64
 ROWS_PER_STATEMENT = 1000
+SECONDS_FOR_READERS = 60
 _SQLITE_FAULTS = {
     sqlite3.SQLITE_FULL: "The disk that holds {} is full, so nothing was saved",
     sqlite3.SQLITE_READONLY: "The database {} is read-only, so nothing was saved",
@@ -119,13 +121,35 @@ class Store:
             if len(self._cache) > CACHE_ENTRIES:
                 self._cache.popitem(last=False)
 
-    def empty_journal(self) -> None:
-        """Leave no copy of deleted data in SQLite's write-ahead log."""
-        if not self.shared:
+    def wipe_deleted(self) -> None:
+        """Leave no copy of deleted data in SQLite's files. Writers wait while it is rewritten.
+
+        `secure_delete` misses the old copies of rows that have moved from page to page.
+        """
+        if self.shared:
+            return
+        try:
+            self._empty_log()  # frees room on a full disk
+            with self._writer, self.connection() as db:
+                db.exec_driver_sql("VACUUM")
+            self._empty_log()
+        except StorageError as error:
+            raise StorageError(
+                f"It is removed, but {self.url.database} may hold traces until the next erasure, "
+                "as its disk is full or another program is using it."
+            ) from error
+
+    def _empty_log(self) -> None:
+        """A reader, such as an export, keeps the old pages for as long as it runs."""
+        for _ in range(SECONDS_FOR_READERS):
             with self.connection() as db:
-                db.exec_driver_sql("PRAGMA busy_timeout=2000")  # writers wait while this does
-                db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+                db.exec_driver_sql("PRAGMA busy_timeout=500")  # writers wait while this does
+                blocked = db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
                 db.invalidate()
+            if not blocked:
+                return
+            time.sleep(0.5)
+        raise StorageError("The database is still being read.")
 
     @contextmanager
     def connection(self) -> Iterator[Connection]:
