@@ -80,6 +80,28 @@ def test_the_same_file_again_brings_back_no_label_that_was_renamed_or_deleted(ma
     assert app.get("/actions") == before
 
 
+def test_the_same_file_again_brings_back_its_answers_once_they_were_undone(make):
+    rows = [{"text": "one", "label": "x"}, {"text": "two", "label": "y"}]
+    app = make(rows)
+    app.undo({"action": app.get("/actions")[0]["id"]})
+    app.label(app.id_of("two"), "x")
+
+    again = app.project.import_data(rows)
+
+    assert (again.already_imported, again.labelled_texts, app.labels()) == (True, 1, ["x", "x"])
+    app.call("DELETE", app.label_path("y"))
+    assert app.project.import_data(rows).labels == ["x"]
+
+
+def test_a_second_label_column_is_imported_once_too(make):
+    rows = [{"text": "one", "kind": "x"}]
+    app = make(rows)
+    app.project.import_data(rows, label="kind")
+    app.call("PATCH", app.label_path("x"), {"name": "z"})
+
+    assert app.project.import_data(rows, label="kind").labels == ["z"]
+
+
 def test_an_erased_text_comes_back_with_its_file_only_if_all_of_it_was_erased(make):
     app = make(["one", "two"])
 

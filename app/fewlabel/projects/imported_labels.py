@@ -55,13 +55,13 @@ class ImportedLabels:
             said = earlier + said
             self._said[number] = self._shared.setdefault(said, said) if len(said) < 3 else said
 
-    def stage(self, specs: Sequence[LabelSpec]) -> None:
+    def stage(self, specs: Sequence[LabelSpec], digest: str) -> None:
         """Write the labels and the new texts' answers where nobody sees them yet."""
         with self.handle.write() as scope:
             self._label_ids = {label_key(label.name): label.id for label in read_labels(scope).live}
             self._label_ids |= insert_labels(scope, specs, LabelState.PENDING)
             if self._said:
-                self._action = log_action(scope, UNFINISHED)
+                self._action = log_action(scope, UNFINISHED, before={"file": digest})
         new = (number for number in self._said if number >= self.before.text_count)
         history = cache(self._history)
         for numbers in batches(new, verdicts.IDS_AT_ONCE):
@@ -160,6 +160,15 @@ class ImportedLabels:
 
     def _label_set(self, names: Names) -> LabelSet:
         return tuple(sorted({self._label_ids[label_key(name)] for name in names}))
+
+
+def answers_stand(scope: Scope, digest: str) -> bool | None:
+    """False if this file's answers were imported and undone; None if they never were imported."""
+    log = tables.actions.c
+    mine = (log.project_id == scope.project.id) & log.before.is_not(None)
+    found = scope.db.execute(select(log.before, log.undone).where(mine))
+    undone = [action.undone for action in found if action.before.get("file") == digest]
+    return not all(undone) if undone else None
 
 
 def _voter(name: str) -> str:

@@ -22,7 +22,7 @@ from fewlabel.formats.limits import check_bytes
 from fewlabel.phrases import counted
 from fewlabel.projects import managing, reshaping, tables
 from fewlabel.projects.columns import row_texts
-from fewlabel.projects.imported_labels import ImportedLabels
+from fewlabel.projects.imported_labels import ImportedLabels, answers_stand
 from fewlabel.projects.labels import load_labels
 from fewlabel.projects.scope import Handle, Project, Scope
 from fewlabel.projects.store import Store, insert_rows
@@ -121,8 +121,10 @@ def _import(
             given.add(number, record)
     writer.flush()
     digest += f" {_printable(reading.label_column or '')}"
-    if digest in earlier:  # so its labels are in too, and may have been renamed or deleted since
-        given = ImportedLabels(handle, project)
+    with handle.read() as scope:
+        standing = answers_stand(scope, digest)
+    if known_rows and (digest in earlier if standing is None else standing):
+        given = ImportedLabels(handle, project)  # its labels may have been renamed or deleted since
     elif reading.multi_label and not several and project.text_count:
         raise FewlabelError(
             "This file gives some texts several labels, and the project takes one; "
@@ -131,7 +133,7 @@ def _import(
     else:
         labels, several = [*labels, *reading.labels], reading.multi_label
 
-    given.stage(labels)
+    given.stage(labels, digest)
     with handle.write() as scope:
         if not report.already_imported:
             _reveal_rows(scope, reading, report, digest)
