@@ -112,6 +112,27 @@ def test_texts_on_screens_count_against_the_budget_until_they_are_abandoned(make
     assert len(app.answer_all(lambda text: "x")) == 2
 
 
+def test_it_is_not_labelling_while_the_last_text_is_on_a_screen(make):
+    app = make(["one", "two"], labels=["x"])
+    app.label(app.id_of("one"), "x")
+    app.project.skip(app.id_of("two"))
+    app.call("POST", "/bulk/ask-again", {"filter": {}})
+    assert app.project.train().state == "labelling"
+
+    assert app.next()["text"] == "two"
+
+    assert (app.get()["state"], app.next()) == ("preparing", None)
+
+
+def test_a_guess_of_several_labels_goes_when_the_project_takes_one(make):
+    guessed = {"label_source": "guess", "confidence": 0.5}
+    app = make([{"text": "/".join(s), "label": s} | guessed for s in (["x", "y"], ["x"])])
+
+    app.call("PATCH", "/settings", {"multi_label": False})
+
+    assert app.labels(include="all") == [None, "x"]
+
+
 def test_many_annotators_at_once_never_share_a_text_or_pass_the_budget(make):
     app = make(numbered(200), labels=["x"], budget=60)
     app.project.train()

@@ -65,3 +65,18 @@ def test_undo_gives_back_what_was_there_and_verdicts_follow_from_histories(make,
             kept, first = stored(scope), scope.project.first_id
             verdicts.settle(scope, range(first, first + len(rows)))
             assert stored(scope) == kept
+
+
+@pytest.mark.parametrize("hidden_by", ["exclusion", "tie"])
+def test_adding_a_label_cannot_be_undone_while_an_answer_that_does_not_show_has_it(make, hidden_by):
+    app = make(["one"], labels=["x"])
+    added = app.call("POST", "/labels", {"name": "y"})
+    if hidden_by == "tie":
+        app.project.import_data([{"text": "one", "label": label} for label in "xy"])
+    else:
+        app.label(app.id_of("one"), "y")
+        app.call("POST", "/bulk/exclude", {"filter": {}})
+
+    refusal = app.refusal("POST", f"/actions/{added['action']}/undo", status=409)
+
+    assert "Texts are labelled 'y'" in refusal

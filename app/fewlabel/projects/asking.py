@@ -14,6 +14,7 @@ from fewlabel.projects.scope import Scope
 from fewlabel.projects.store import insert_rows
 from fewlabel.projects.tables import askings, holds, questions, texts, verdicts
 from fewlabel.projects.texts import body_of
+from fewlabel.projects.voting import Status
 from fewlabel.terms import Reason, StopReason
 
 HOLD_SECONDS = 120
@@ -37,9 +38,10 @@ def _free(text_id: ColumnElement[int]) -> ColumnElement[bool]:
 
 
 _UNEXPIRED = holds.c.expires_at > bindparam("now")
-_HELD = select(*holds.c["text_id", "person_id", "screen", "spends_budget"]).where(
-    _in_project(holds.c.text_id), _UNEXPIRED
+_DECIDED = exists().where(
+    verdicts.c.text_id == holds.c.text_id, verdicts.c.status != Status.REOPENED
 )
+_HELD = select(holds, _DECIDED.label("decided")).where(_in_project(holds.c.text_id), _UNEXPIRED)
 _HOLDERS = (holds.c.text_id == verdicts.c.text_id) & _UNEXPIRED
 _WANTED = (
     select(verdicts.c.text_id)
@@ -69,9 +71,9 @@ def ask(scope: Scope, screen: str = "") -> Question | None:
     if scope.project.archived:
         raise ConflictError(f"The project {scope.project.name!r} is archived; restore it first.")
     held = _holds(scope)
-    for text_id, person, held_by, _ in held:
-        if screen and (held_by, person) == (screen, scope.person):
-            return Question(text_id, body_of(scope, text_id))
+    for row in held:
+        if screen and (row.screen, row.person_id) == (screen, scope.person):
+            return Question(row.text_id, body_of(scope, row.text_id))
     if text_id := wanted_again(scope):
         hold(scope, text_id, screen, spends_budget=False)
         return Question(text_id, body_of(scope, text_id))
@@ -137,9 +139,9 @@ def _holds(scope: Scope) -> list:
 
 def _has_room(scope: Scope, held: list) -> bool:
     project = scope.project
-    on_screens = sum(row.spends_budget for row in held)
-    left = min(project.settings.budget - project.asked, project.text_count - project.decided)
-    return left > on_screens and why_stopped(scope) is None
+    budget = project.settings.budget - project.asked - sum(row.spends_budget for row in held)
+    free = project.text_count - project.decided - sum(not row.decided for row in held)
+    return min(budget, free) > 0 and why_stopped(scope) is None
 
 
 def wanted_again(scope: Scope) -> int | None:

@@ -80,7 +80,13 @@ def cached_predictions(scope: Scope) -> Predictions:
 
 def _build(scope: Scope) -> Standing:
     project, known = scope.project, load_labels(scope)
-    predictions = cached_predictions(scope).relabelled(known.current)
+
+    def still_possible(guess: LabelSet) -> LabelSet | None:
+        """The project may have allowed several labels when the guess was made."""
+        today = known.current(guess)
+        return today if project.settings.multi_label or len(today or ()) < 2 else None
+
+    predictions = cached_predictions(scope).relabelled(still_possible)
     labels, confidence = predictions.guess, predictions.confidence
     kind = np.where(labels != NO_GUESS, Kind.GUESS, Kind.UNLABELLED).astype(np.uint8)
     kind[predictions.auto & (confidence >= project.settings.threshold)] = Kind.AUTO
