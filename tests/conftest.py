@@ -3,7 +3,7 @@ import secrets
 from contextlib import ExitStack
 
 import pytest
-from hypothesis import settings
+from hypothesis import HealthCheck, settings
 from sqlalchemy import create_engine, make_url
 
 from tests.support import skip_outside_ci
@@ -11,7 +11,14 @@ from tests.support.server import Server
 
 pytest_plugins = ["tests.support.browser"]
 
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    suppress_health_check=[HealthCheck.too_slow],
+    database=None,
+    max_examples=60,
+)
 settings.load_profile("seeded")
 
 

@@ -2,14 +2,17 @@
 
 import subprocess
 import sys
+import time
+from unittest.mock import Mock
 
 import fewlabel
+from fewlabel.errors import StorageError
 from fewlabel.learners import LEARNERS
 from fewlabel.projects import rounds
 from fewlabel.projects.schema import open_store
 from fewlabel.projects.scope import Handle
 from fewlabel.worker import jobs, training
-from fewlabel.worker.planning import Job
+from fewlabel.worker.planning import Job, Planner
 from tests.support import sample_label_names, sample_labels, wait_for
 
 
@@ -82,6 +85,19 @@ def test_a_round_that_fails_leaves_the_last_good_one_and_can_be_retried(make, mo
     app.call("POST", "/retry")
     assert jobs.run_step(store, job, ())
     assert (app.get()["failure"], app.get()["round"]) == (None, 1)
+
+
+def test_a_job_that_lost_its_connection_is_soon_planned_again(make, monkeypatch):
+    make(["one"])
+    planner = Planner(store := open_store())
+    (job,) = planner.wanted(1)
+    monkeypatch.setattr(training, "load", Mock(side_effect=StorageError("The connection dropped.")))
+
+    assert not jobs.run_step(store, job, ())
+
+    later = time.time() + 5
+    monkeypatch.setattr(time, "time", lambda: later)
+    assert list(planner.wanted(1)) == [job]
 
 
 def test_a_slow_round_does_not_replace_a_newer_one(make):

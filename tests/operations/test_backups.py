@@ -6,6 +6,7 @@ import pytest
 
 import fewlabel
 from fewlabel.errors import FewlabelError
+from fewlabel.projects import rounds
 from tests.operations import helpers
 from tests.operations.helpers import App, ok, tickets
 from tests.operations.storing import all_that_shows, fill
@@ -44,6 +45,25 @@ def test_a_backup_taken_mid_work_is_restored_under_the_running_server(
     assert (status["human_labels"], status["failure"]) == (len(restored) + 20, None)
     fewlabel.restore(replaced, replace=True)
     assert helpers.human_labels(server.api, "shop") == before | during | after
+
+
+def test_a_round_that_tidies_up_after_a_restore_spares_the_restored_round(tmp_path, monkeypatch):
+    project, backup = fewlabel.Project("shop"), tmp_path / "a.db"
+    rows = [{"text": f"{w} {n}", "label": None if n % 2 else w} for w in "ab" for n in range(9)]
+    project.import_data(rows, encoder="none")
+    project.train()
+    fewlabel.backup(backup)
+    backed_up, in_batches = project.rows(include="all"), rounds.batches
+
+    def restore_before_deleting(parts, size):
+        if isinstance(parts, list):  # the old round's, and not the new one's
+            fewlabel.restore(backup, replace=True)
+        return in_batches(parts, size)
+
+    monkeypatch.setattr(rounds, "batches", restore_before_deleting)
+
+    assert project.train().round == 0
+    assert project.rows(include="all") == backed_up
 
 
 def test_everything_moves_from_sqlite_to_postgresql_and_back(postgresql, monkeypatch, tmp_path):

@@ -30,7 +30,9 @@ def test_a_round_that_the_servers_end_cut_off_runs_after_a_restart(start_server)
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_worker_is_restarted_and_ends_with_its_server(start_server, ending):
+    inherited = signal.signal(ending, signal.SIG_DFL)  # under nohup, the server would ignore it
     server = start_server()
+    signal.signal(ending, inherited)
     first = worker_of(server)
     first.kill()
     wait_for(lambda: not is_alive(first))

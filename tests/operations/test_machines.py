@@ -63,19 +63,22 @@ def test_a_file_goes_to_one_server_and_another_worker_ends_a_dead_ones_job(
     upload = helpers.upload(first, tickets(640))
     assert ok(first.get(f"uploads/{upload}"))["row_count"] == 640
     wanted = {"name": "shop", "upload": upload, "labels": sample_label_names()}
-    assert ok(second.post("projects", json=wanted))["texts"] == 640
-    assert first.get(f"uploads/{upload}").status_code == 404
 
-    def who_is_encoding():
+    def found(query):
         with app.store.read() as db:
-            query = "SELECT executor_id FROM dbos.workflow_status WHERE queue_name = 'encode'"
-            return db.scalar(text(f"{query} AND status = 'PENDING'"))
+            return db.scalar(text(query))
 
-    wait_for(lambda: servers[0].status("shop")["encoded_texts"])
-    machine = wait_for(who_is_encoding).partition("-")[0]
-    (busy,) = (name for name in workers if (tmp_path / name / "machine").read_text() == machine)
-    workers[busy].kill()
-    assert servers[0].status("shop")["encoded_texts"] < 640
+    wait_for(lambda: found("SELECT count(*) FROM workers") == 2)
+    with app.store.write() as db:
+        db.execute(text("LOCK vector_chunks IN SHARE MODE"))  # so the job cannot end by itself
+        assert ok(second.post("projects", json=wanted))["texts"] == 640
+        assert first.get(f"uploads/{upload}").status_code == 404
+        query = "SELECT executor_id FROM dbos.workflow_status WHERE queue_name = 'encode'"
+        machine = wait_for(lambda: found(f"{query} AND status = 'PENDING'")).partition("-")[0]
+        (busy,) = (name for name in workers if (tmp_path / name / "machine").read_text() == machine)
+        workers[busy].kill()
+        workers[busy].wait()
+        assert servers[0].status("shop")["encoded_texts"] < 640
 
     given = helpers.answer_some(first, "shop", 15) | helpers.answer_some(second, "shop", 15)
     ok(first.post("projects/shop/finish"))

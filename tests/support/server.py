@@ -11,6 +11,7 @@ import httpx
 from tests.support import wait_for
 
 COMMAND = str(Path(sys.executable).with_name("fewlabel"))
+_given_ports = set()
 
 
 def run(*arguments, **options):
@@ -19,8 +20,12 @@ def run(*arguments, **options):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    """Never one that was given out before, as its taker may not be listening yet."""
+    while True:
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            if (port := probe.getsockname()[1]) not in _given_ports:
+                _given_ports.add(port)
+                return port
 
 
 class Server:

@@ -154,9 +154,8 @@ def _overtaken(scope: Scope, round_id: int, seen: Project) -> bool:
 def _drop_old_rounds(handle: Handle) -> None:
     """Older rounds keep only their point on the learning curve."""
     with handle.read() as scope:
-        older = (rounds.c.project_id == scope.project.id) & (
-            rounds.c.id < (scope.project.round_id or 0)
-        )
+        seen = scope.project
+        older = (rounds.c.project_id == seen.id) & (rounds.c.id < (seen.round_id or 0))
         old_ids = scope.db.scalars(
             select(rounds.c.id).where(older, rounds.c.details.is_not(None))
         ).all()
@@ -165,8 +164,10 @@ def _drop_old_rounds(handle: Handle) -> None:
         ).all()
     one_part = delete(prediction_parts).where(_ONE_PART)
     for batch in batches(parts, PARTS_PER_TRANSACTION):
-        with handle.store.write() as db:
-            db.execute(one_part, [{"round": row.round_id, "number": row.part} for row in batch])
-    with handle.store.write() as db:
-        db.execute(delete(questions).where(questions.c.round_id.in_(old_ids)))
-        db.execute(update(rounds).where(rounds.c.id.in_(old_ids)).values(details=None))
+        with handle.write() as scope:
+            if scope.project.uid == seen.uid:  # in a restored backup, an old round is current
+                scope.db.execute(one_part, [{"round": r.round_id, "number": r.part} for r in batch])
+    with handle.write() as scope:
+        if scope.project.uid == seen.uid:
+            scope.db.execute(delete(questions).where(questions.c.round_id.in_(old_ids)))
+            scope.db.execute(update(rounds).where(rounds.c.id.in_(old_ids)).values(details=None))

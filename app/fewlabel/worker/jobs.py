@@ -16,6 +16,7 @@ from fewlabel.worker.planning import Job
 from fewlabel.worker.training import run_round
 
 RETRY_SECONDS = 60
+STORAGE_RETRY_SECONDS = 3  # a dropped connection or a lock is no fault of the job
 
 
 def run_step(store: Store, job: Job, arguments: tuple) -> bool:
@@ -24,6 +25,8 @@ def run_step(store: Store, job: Job, arguments: tuple) -> bool:
         _STEPS[job.kind](Handle(store, job.project_id), *arguments)
     except (NotFoundError, EncoderChangedError):
         return False  # the project is gone, or the planner will see what it needs
+    except StorageError as error:
+        record_failure(store, job, str(error), STORAGE_RETRY_SECONDS)
     except FewlabelError as error:
         record_failure(store, job, str(error))
     except OSError as error:
@@ -37,13 +40,13 @@ def run_step(store: Store, job: Job, arguments: tuple) -> bool:
     return False
 
 
-def record_failure(store: Store, job: Job, cause: str) -> None:
+def record_failure(store: Store, job: Job, cause: str, pause: float = RETRY_SECONDS) -> None:
     # If not even this can be stored, the planner offers the job again.
     with suppress(NotFoundError, StorageError), Handle(store, job.project_id).write() as scope:
         if job.kind == "study":
             update_study(scope, StudyKind(job.steps[0][0]), state=StudyState.FAILED, failure=cause)
         else:
-            scope.update(failure=cause, retry_at=time.time() + RETRY_SECONDS)
+            scope.update(failure=cause, retry_at=time.time() + pause)
 
 
 def _prepare(handle: Handle) -> None:
