@@ -5,11 +5,11 @@
 //   data-prompt   first ask for this field                data-merge    what to call on a name clash
 //   data-done     what to say, where the API does not
 
-import { callApi, complain, request, say } from "./api.js";
+import { callApi, say } from "./api.js";
 import { confirmed, prompted, showSecret } from "./dialogs.js";
 import { valuesOf } from "./forms.js";
 import { Picker } from "./picker.js";
-import { refresh } from "./redraw.js";
+import { inTurn, refresh } from "./redraw.js";
 
 const CARRIED = "fewlabel-message";
 const undoCalls = []; // for what was done on this page, the latest last
@@ -18,17 +18,17 @@ let onPicked = null;
 
 const projectOf = (call) => call.match(/ (.*?\/api\/projects\/[^/]+)/)[1];
 
-export async function undo() {
+export const undo = () => inTurn(undoLatest);
+
+async function undoLatest() {
   const call = undoCalls.pop();
   if (!call) return say("Nothing to undo here. Earlier changes are under Settings → Changes.");
-  try {
-    const { summary } = await callApi(call);
-    await refresh();
-    say(summary);
-  } catch (error) {
+  const { summary } = await callApi(call).catch((error) => {
     if (!error.status) undoCalls.push(call); // it never reached the server
-    complain(error);
-  }
+    throw error;
+  });
+  await refresh();
+  say(summary);
 }
 
 /** The picker of this page's dialog, if it has one. */
@@ -51,33 +51,35 @@ async function send({ api, merge }, body) {
   }
 }
 
-export async function perform(source, extra = {}) {
-  const { api, then, confirm: question, prompt: field, promptText, done } = source.dataset;
-  // A PATCH holds only what was changed here, so that it undoes nothing done in another tab.
-  const typed = source.elements && valuesOf(source, { onlyChanged: api.startsWith("PATCH") });
-  const body = { ...JSON.parse(source.dataset.body ?? "{}"), ...typed, ...extra };
-  if (source.ariaBusy || (question && !(await confirmed(question, source.textContent)))) return;
-  if (field && !(body[field] = await prompted(promptText, body[field]))) return;
-  source.ariaBusy = "true";
+const bodyOf = (source) => JSON.parse(source.dataset.body ?? "{}");
+
+/** Makes the call that `source` names, and shows what came of it. Run it `inTurn`. */
+export async function carryOut(source, extra) {
+  const { api, then, done } = source.dataset;
   say("", { alert: true });
-  try {
-    const result = { summary: done, ...(await send(source.dataset, body)) };
-    if (then) {
-      sessionStorage.setItem(CARRIED, JSON.stringify([result, api]));
-      return location.assign(then.replace(/\{(\w+)\}/, (_, name) => encodeURIComponent(result[name])));
-    }
-    await refresh(source.dataset.refresh, source);
-    if ("toTop" in source.dataset) scrollTo(0, 0);
-    if (result.secret) showSecret(source.dataset.secret, result.secret);
-    else report(result, api);
-  } catch (error) {
-    complain(error);
-  } finally {
-    source.ariaBusy = null;
+  const result = { summary: done, ...(await send(source.dataset, { ...bodyOf(source), ...extra })) };
+  if (then) {
+    sessionStorage.setItem(CARRIED, JSON.stringify([result, api]));
+    return location.assign(then.replace(/\{(\w+)\}/, (_, name) => encodeURIComponent(result[name])));
   }
+  await refresh(source.dataset.refresh, source);
+  if ("toTop" in source.dataset) scrollTo(0, 0);
+  if (result.secret) showSecret(source.dataset.secret, result.secret);
+  else report(result, api);
 }
 
-export function report({ summary, notes = [], action }, call) {
+async function perform(source) {
+  const { api, confirm: question, prompt: field, promptText } = source.dataset;
+  // A PATCH holds only what was changed here, so that it undoes nothing done in another tab.
+  const typed = source.elements ? valuesOf(source, { onlyChanged: api.startsWith("PATCH") }) : {};
+  if (source.ariaBusy || (question && !(await confirmed(question, source.textContent)))) return;
+  if (field && !(typed[field] = await prompted(promptText, bodyOf(source)[field]))) return;
+  source.ariaBusy = "true";
+  await inTurn(() => carryOut(source, typed), source.closest("[data-row]"));
+  source.ariaBusy = null;
+}
+
+function report({ summary, notes = [], action }, call) {
   if (action) undoCalls.push(`POST ${projectOf(call)}/actions/${action}/undo`);
   const buttons = action ? { Undo: undo } : notes.length ? { Close: () => {} } : {};
   const sentences = notes.length ? [summary?.replace(/\.?$/, "."), ...notes] : [summary];
@@ -92,17 +94,16 @@ function pickThenPerform(source) {
   const subject = source.closest("[data-row]")?.querySelector(".text") ?? source.firstChild;
   dialog.querySelector(".excerpt").textContent = subject.textContent.slice(0, 300);
   chooser.reset({ isGiven: (choice) => given.includes(choice.dataset.name) });
-  onPicked = async (labels, someAreNew) => {
+  onPicked = (labels, lastIsNew) => {
     dialog.close();
-    try {
-      if (someAreNew) await request("POST", `${projectOf(source.dataset.api)}/labels`, { name: labels.at(-1) });
-      await perform(source, { labels });
-    } catch (error) {
-      complain(error);
-    }
+    inTurn(async () => {
+      const adding = `POST ${projectOf(source.dataset.api)}/labels`;
+      if (lastIsNew) report(await callApi(adding, { name: labels.at(-1) }), adding);
+      await carryOut(source, { labels });
+    });
   };
   dialog.showModal();
-  if (!chooser.many && chooser.choices.length) {
+  if (chooser.isKeyed()) {
     dialog.tabIndex = -1;
     dialog.focus();
   }

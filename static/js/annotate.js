@@ -22,9 +22,11 @@ const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 let picker = new Picker(document.getElementById("picker"), answer);
 let busy = false;
 let pollTimer = null;
+let polled = null;
 let lastActive = Date.now();
 let shownHtml = "";
 const answered = new Map(); // by text, so that an undone choice of several labels can be mended
+const offered = new Map(); // by text, so that one that comes back has the same labels on the same keys
 
 function answer(labels, create) {
   if (!card().text || busy) return;
@@ -56,6 +58,7 @@ async function deliver(step, key) {
 }
 
 async function take(step, key = outbox + screen) {
+  if (card().idle) await polled;
   if (busy) return; // the next text is not on screen yet, so this key was not meant for it
   busy = true;
   clearTimeout(pollTimer);
@@ -70,19 +73,20 @@ async function take(step, key = outbox + screen) {
     answerCard.inert = false;
     busy = false;
   }
-  if (card().idle) pollTimer = setTimeout(() => take({ do: "next" }), POLL_MS[card().idle]);
+  if (card().idle) pollTimer = setTimeout(() => (polled = take({ do: "next" })), POLL_MS[card().idle]);
 }
 
 async function show(html, step = {}) {
   if (html === shownHtml && card().idle) return; // keeps what is typed on the finished screen
   const fresh = document.createElement("template");
   fresh.innerHTML = shownHtml = html;
-  const { revision, text, likeliest = "", given = "" } = fresh.content.firstElementChild.dataset;
+  const { revision, text, likeliest, given = "" } = fresh.content.firstElementChild.dataset;
   if (revision !== picker.root.dataset.revision) await loadLabels();
   stage.replaceChildren(fresh.content);
   const undone = step.do === "undo" ? (answered.get(text) ?? []) : [];
   const isGiven = ({ dataset }) => given.split(",").includes(dataset.id) || undone.includes(dataset.name);
-  picker.reset({ likeliest: likeliest.split(","), isGiven });
+  if (likeliest) offered.set(text, likeliest.split(","));
+  picker.reset({ likeliest: offered.get(text), isGiven });
   // On a phone, the last label may have been far below the text.
   if (stage.querySelector("#text")?.getBoundingClientRect().top < 0) root.scrollIntoView();
 }
@@ -130,10 +134,11 @@ document.addEventListener("keydown", (event) => {
   if (document.querySelector("dialog[open]")) return;
   const undoing = (event.ctrlKey || event.metaKey) && event.key === "z" && !isTyping(event);
   if (!undoing && !isPlainKey(event)) return;
-  if (!undoing && card().text && picker.handleKey(event)) return;
-  if (!undoing && (isTyping(event) || document.activeElement === picker.finder)) return;
-  const steps = { ArrowRight: "skip", s: "skip", ArrowLeft: "undo", u: "undo", Escape: "next" };
+  const letters = picker.isKeyed() || !card().text ? { s: "skip", u: "undo" } : {};
+  const steps = isTyping(event) ? {} : { ArrowRight: "skip", ArrowLeft: "undo", Escape: "next", ...letters };
   const step = undoing ? "undo" : steps[event.key];
+  if (!step && card().text && picker.handleKey(event)) return;
+  if (isTyping(event) || document.activeElement === picker.finder) return;
   if (step && !event.repeat) stage.querySelector(`[data-do="${step}"]`)?.click();
   else if (event.key === "?") document.getElementById("keys").showModal();
   else if (event.key === "!") openNote();

@@ -1,8 +1,8 @@
 // Sending files to the server, and saving the ones that it makes.
 
-import { Refusal, callApi, complain, element, request, say } from "./api.js";
-import { report } from "./actions.js";
-import { refresh } from "./redraw.js";
+import { Refusal, complain, element, request, say } from "./api.js";
+import { carryOut } from "./actions.js";
+import { inTurn } from "./redraw.js";
 
 const base = document.body.dataset.base;
 
@@ -23,11 +23,9 @@ async function take(place, file) {
   const bar = place.querySelector("progress");
   try {
     const token = await upload(file, bar);
-    const { into, uploadTo } = place.dataset;
-    if (!uploadTo) return location.assign(`${base}/import/${token}${into ? `?${new URLSearchParams({ into })}` : ""}`);
-    const result = await callApi(uploadTo, { upload: token });
-    await refresh();
-    report(result, uploadTo);
+    const { api, into } = place.dataset;
+    if (api) inTurn(() => carryOut(place, { upload: token }));
+    else location.assign(`${base}/import/${token}${into ? `?${new URLSearchParams({ into })}` : ""}`);
   } catch (error) {
     if (bar) bar.hidden = true;
     complain(error);

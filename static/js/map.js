@@ -99,16 +99,16 @@ async function drawMap() {
   canvas.onpointerdown = (event) => {
     [dragStart, region] = [toMap(event), null];
     canvas.setPointerCapture(event.pointerId);
-    read(event);
+    read(event).catch(complain);
   };
   canvas.onpointermove = (event) => {
-    if (!dragStart) return read(event);
+    if (!dragStart) return read(event).catch(complain);
     const [[x0, y0], [x1, y1]] = [dragStart, toMap(event)];
     region = [Math.min(x0, x1), Math.min(y0, y1), Math.max(x0, x1), Math.max(y0, y1)];
     canvas.onpointerleave();
     paint();
   };
-  canvas.onpointerup = canvas.onpointercancel = () => ((dragStart = null), offerSelection());
+  canvas.onpointerup = canvas.onpointercancel = () => ((dragStart = null), offerSelection().catch(complain));
   canvas.onpointerleave = () => ([pointed, tip.hidden] = [-1, true]);
   canvas.onkeydown = (event) => {
     const moves = { ArrowLeft: [-1, 0, -1, 0], ArrowRight: [1, 0, 1, 0], ArrowUp: [0, -1, 0, -1], ArrowDown: [0, 1, 0, 1], "+": [-1, -1, 1, 1], "-": [1, 1, -1, -1] };
@@ -116,7 +116,7 @@ async function drawMap() {
     event.preventDefault();
     const moved = (region ?? [0.4, 0.4, 0.6, 0.6]).map((edge, i) => edge + moves[event.key][i] * 0.025);
     if (moved[0] < moved[2] && moved[1] < moved[3]) region = moved;
-    offerSelection();
+    offerSelection().catch(complain);
   };
   new ResizeObserver(() => canvas.clientWidth && paintDots()).observe(canvas);
 }

@@ -1,11 +1,11 @@
 // What every page but the annotation page does: keys, live parts and a few small helpers.
 
 import "./files.js";
-import { callApi, complain, element, say } from "./api.js";
-import { dialogPicker, perform, report, undo } from "./actions.js";
+import { callApi, element, say } from "./api.js";
+import { carryOut, dialogPicker, undo } from "./actions.js";
 import { splitNames } from "./forms.js";
 import { isPlainKey, isTyping } from "./picker.js";
-import { refresh, rows } from "./redraw.js";
+import { OUT_OF_DATE, inTurn, refresh, rows } from "./redraw.js";
 
 let unreachable = false;
 
@@ -22,21 +22,35 @@ function press(event) {
     event.preventDefault();
     return target.matches("input, canvas") ? target.focus() : target.click();
   }
-  const picker = dialogPicker();
-  const choice = picker?.withKey(event.key);
-  const change = row?.querySelector("[data-pick]");
-  if (!choice || !change) return;
-  const labels = new Set(picker.multi ? JSON.parse(change.dataset.pick) : []);
-  if (!labels.delete(choice.dataset.name) && !("none" in choice.dataset)) labels.add(choice.dataset.name);
-  perform(change, { labels: [...labels] });
+  const choice = dialogPicker()?.withKey(event.key);
+  if (choice && row) inTurn((current) => give(choice.dataset, current.querySelector("[data-pick]")), row);
+}
+
+function give(label, changeButton) {
+  if (!changeButton) return;
+  const labels = new Set(dialogPicker().multi ? JSON.parse(changeButton.dataset.pick) : []);
+  if (!labels.delete(label.name) && !("none" in label)) labels.add(label.name);
+  return carryOut(changeButton, { labels: [...labels] });
+}
+
+function move(row, step) {
+  const labels = rows().map((each) => each.dataset.name);
+  const place = rows().indexOf(row);
+  if (!(place + step in labels)) return;
+  labels.splice(place + step, 0, ...labels.splice(place, 1));
+  return carryOut(row.parentElement, { labels });
 }
 
 document.addEventListener("keydown", (event) => {
   if (!isPlainKey(event)) return;
   const dialog = document.querySelector("dialog[open]");
   if (dialog?.id === "pick" && event.key !== "Escape") dialogPicker().handleKey(event);
-  else if (event.key === "Escape" && isTyping(event)) event.target.blur();
-  else if (!dialog && !isTyping(event)) press(event);
+  else if (dialog) return;
+  else if (!isTyping(event)) press(event);
+  else if (event.key === "Escape") {
+    event.preventDefault(); // the browser would empty a search field, but not its results
+    event.target.blur();
+  }
 });
 
 document.addEventListener("htmx:config:request", (event) => {
@@ -51,7 +65,7 @@ document.addEventListener("htmx:response:error", ({ detail: { ctx } }) => {
 });
 
 document.addEventListener("htmx:error", () => {
-  if (!unreachable) say("The server cannot be reached, so this page may be out of date.", { alert: true, seconds: 0 });
+  if (!unreachable) say(OUT_OF_DATE, { alert: true, seconds: 0 });
   unreachable = true;
 });
 
@@ -61,7 +75,7 @@ document.addEventListener("htmx:before:swap", (event) => {
   const { sourceElement, text } = event.detail.ctx;
   if (!("polling" in sourceElement.dataset) || text.includes(`id="${sourceElement.id}"`)) return;
   event.preventDefault(); // the work that it was waiting for is done
-  refresh();
+  inTurn(() => sourceElement.isConnected && refresh());
 });
 
 document.addEventListener("htmx:after:swap", ({ detail: { ctx } }) => {
@@ -76,12 +90,7 @@ document.addEventListener("click", ({ target }) => {
     field.value += (field.value.trim() ? ", " : "") + target.value;
     target.remove();
   } else if (target.dataset.moves) {
-    const list = target.closest("[data-order-url]");
-    const labels = [...list.children].map((row) => row.dataset.name);
-    const place = [...list.children].indexOf(target.closest("li"));
-    labels.splice(place + Number(target.dataset.moves), 0, ...labels.splice(place, 1));
-    const call = `PUT ${list.dataset.orderUrl}`;
-    callApi(call, { labels }).then((done) => refresh().then(() => report(done, call))).catch(complain);
+    inTurn((current) => move(current, Number(target.dataset.moves)), target.closest("[data-row]"));
   }
 });
 

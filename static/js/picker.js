@@ -4,7 +4,7 @@ const fold = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase
 const sameName = (a, b) => a.trim().replace(/\s+/g, " ").toLowerCase() === b.toLowerCase();
 
 export class Picker {
-  /** `onChosen` gets the names, and whether some of them are new. */
+  /** `onChosen` gets the names, and whether the last of them is new. */
   constructor(root, onChosen) {
     Object.assign(this, { root, onChosen, chosen: new Set(), likeliest: [] });
     this.finder = root.querySelector(".finder");
@@ -103,6 +103,11 @@ export class Picker {
     this.onChosen([...this.chosen], false);
   }
 
+  /** Whether labels are mostly given by key, and not by name. */
+  isKeyed() {
+    return !this.many && this.choices.length > 0;
+  }
+
   withKey(key) {
     return this.choices.find((choice) => choice.firstElementChild.textContent === key.toLowerCase());
   }
@@ -130,7 +135,8 @@ export class Picker {
     } else if (key === "/" || key === "+") {
       this.finder.focus();
     } else {
-      if ((this.many || !this.choices.length) && /^[\p{L}\p{N}]$/u.test(key)) this.finder.focus();
+      // Beside a few keyed labels, a stray digit is a slip and not the start of a name.
+      if ((this.isKeyed() ? /^\p{L}$/u : /^[\p{L}\p{N}]$/u).test(key)) this.finder.focus();
       return false; // the key lands in the field
     }
     event.preventDefault();

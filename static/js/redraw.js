@@ -1,12 +1,25 @@
 // Redrawing a page from its own address, without losing the focus or what was typed.
 
-import { fetchPage } from "./api.js";
+import { Refusal, complain, fetchPage, say } from "./api.js";
 import { isChanged } from "./forms.js";
 
 const CONTROLS = "a[href], button, input, select, textarea, [tabindex]";
-let latest = 0;
+export const OUT_OF_DATE = "The server cannot be reached, so this page may be out of date.";
+let queue = Promise.resolve();
 
 export const rows = () => [...document.querySelectorAll("[data-row]")];
+
+/**
+ * Runs a job after the changes and redraws before it, so that it sees what they did.
+ * A job for a row gets the row as it is by then, and is dropped if that has left the list.
+ */
+export function inTurn(job, row = null) {
+  const run = () => {
+    const current = row && document.getElementById(row.id);
+    if (current || !row) return job(current);
+  };
+  return (queue = queue.then(run).catch(complain));
+}
 
 /** What tells a control from the others, before a redraw and after it. */
 function identity(control) {
@@ -34,9 +47,9 @@ function replace(old, fresh, savedForm) {
 
 /** `savedForm` has just been sent, so its fields start afresh. */
 export async function refresh(id = "main", savedForm = null) {
-  const turn = ++latest;
-  const page = await fetchPage();
-  if (turn !== latest) return; // a later redraw knows more
+  // The change was made, so a failure here must not be reported as its own.
+  const page = await fetchPage().catch((error) => say(error instanceof Refusal ? error.message : OUT_OF_DATE, { alert: true }));
+  if (!page) return;
   const [old, fresh] = [document, page].map((each) => each.getElementById(id));
   if (old && fresh) replace(old, fresh, savedForm);
   const [picker, freshPicker] = [document, page].map((each) => each.getElementById("picker"));

@@ -2,8 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 import fewlabel
-from tests.support import wait_for
-from tests.support.browser import assert_accessible, press_and_wait, shown_text
+from tests.support.browser import assert_accessible, press_and_wait, shown_text, slow_request
 
 MARKUP = "keep x <y and <b>ship</b> &amp; bill"
 
@@ -33,17 +32,20 @@ def numbered(count):
 
 def test_thirty_labels_are_reached_by_typing_and_each_shown_key_sets_its_own(annotate, page):
     names = [f"c{number:02}" for number in range(1, 31)]
-    project, server = annotate(numbered(80), names, target_accuracy=1)
-    wait_for(lambda: server.status("work")["state"] == "labelling")  # or round 0 learns them all
+    project, _ = annotate(numbered(80), names, target_accuracy=1)
     wanted = {}
 
     for name in names:
         wanted[shown_text(page)] = name
         press_and_wait(page, *name, "Enter")
-    wait_for(lambda: server.status("work")["round"] >= 1)
-    while not (offered := page.locator(".choice:visible")).count():
-        press_and_wait(page, "ArrowRight")
+    project.train()
+    press_and_wait(page, "ArrowRight")  # this text was chosen before that round
     assert_accessible(page)
+    offered = page.locator(".choice:visible")
+    before_the_slip = offered.all_inner_texts()
+    press_and_wait(page, "1")
+    press_and_wait(page, "ArrowLeft")
+    assert offered.all_inner_texts() == before_the_slip
     for place in range(5):
         choice = offered.nth(place % offered.count())
         wanted[shown_text(page)] = choice.get_attribute("data-name")
@@ -63,17 +65,17 @@ def test_skip_undo_a_new_label_and_changing_a_recent_answer(annotate, page):
     skipped = shown_text(page)
     press_and_wait(page, "s")
     third = shown_text(page)
-    press_and_wait(page, "+", *"unsure", "Enter")
+    press_and_wait(page, *"dubious", "Enter")  # its u and s neither undo nor skip
     fourth = shown_text(page)
     press_and_wait(page, "3")
     waiting = shown_text(page)
-    assert given(project) == {first: "no", third: "unsure", fourth: "unsure"}
+    assert given(project) == {first: "no", third: "dubious", fourth: "dubious"}
 
     page.locator(".recent button").filter(has=page.get_by_text(first, exact=True)).click()
     expect(page.locator(".choice[aria-pressed=true]")).to_have_attribute("data-name", "no")
     press_and_wait(page, "1")
 
-    assert given(project) == {first: "yes", third: "unsure", fourth: "unsure"}
+    assert given(project) == {first: "yes", third: "dubious", fourth: "dubious"}
     assert shown_text(page) == waiting != skipped
     assert server.status("work")["asked"] == 3
     expect(page.locator(".budget")).to_contain_text("3 of 500")
@@ -95,10 +97,12 @@ def test_several_labels_are_switched_by_key_and_saved_with_enter(annotate, page)
     press_and_wait(page, "Enter")
     assert given(project) == {first: ["b", "c"], second: []}
 
-    page.goto(page.url.replace("annotate", "browse?label=c"))
+    page.goto(page.url.replace("annotate", "browse?label=c&source=human"))
     expect(page.locator("[data-row]")).to_be_focused()
-    page.keyboard.press("2")
-    expect(page.locator("[data-row] .chip")).to_have_text(["c"])
+    with slow_request(page, "**/label"):
+        page.keyboard.press("2")
+        page.keyboard.press("1")
+    expect(page.locator("[data-row] .chip")).to_have_text(["a", "c"])
 
 
 def test_markup_is_shown_as_typed_on_every_screen(annotate, page):
@@ -144,6 +148,23 @@ def test_two_browsers_get_different_texts_and_an_abandoned_one_returns(annotate,
     other.goto(server.url)
 
     assert shown_text(page) == abandoned
+
+
+def test_every_wait_says_that_no_worker_runs_and_undo_still_works(start_server, page):
+    fewlabel.Project("work").import_data(["one"], labels=["x"], encoder="none")
+    home = f"{start_server('serve', '--no-worker').url}/projects/work"
+    page.goto(f"{home}/annotate")
+    shown_text(page)
+    press_and_wait(page, "1")
+
+    for path in ("", "/explore", "/export", "/annotate"):
+        page.goto(home + path)
+        expect(page.locator(".working")).to_have_text("Waiting for a worker to start")
+    with slow_request(page, "**/annotate") as wait_for_the_poll:
+        wait_for_the_poll()
+        page.keyboard.press("u")
+
+    assert shown_text(page) == "one"
 
 
 def test_an_answer_outlives_a_dropped_connection_and_a_closed_page(annotate, page):

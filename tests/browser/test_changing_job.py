@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 import fewlabel
 from tests.support import sample_labels, wait_for, write_csv
-from tests.support.browser import assert_accessible, press_and_wait, shown_text
+from tests.support.browser import assert_accessible, follow, next_page, press_and_wait, shown_text
 
 COMMON = ("delivery", "billing", "account")
 SLIP = "Where is my parcel? The courier has not delivered it and the tracking is stuck."
@@ -35,11 +35,12 @@ def test_labels_are_discovered_merged_and_corrected(start_server, page, tmp_path
         press_and_wait(page, *([keys[label]] if label in keys else ["+", *label, "Enter"]))
         keys.setdefault(label, str(len(keys) + 1))
 
-    page.get_by_role("link", name="Browse").click()
+    follow(page.get_by_role("link", name="Browse"))
     expect(page.locator("[data-row]").first).to_be_focused()
     page.keyboard.press("/")
     page.keyboard.type("SPONSOR")
-    expect(page.get_by_role("button", name="Label all 3")).to_be_visible()
+    page.wait_for_url("**/browse?q=SPONSOR")  # the first letters find other texts
+    expect(page.get_by_role("button", name="Label all 3 l", exact=True)).to_be_visible()
     page.keyboard.press("Escape")
     for key in ("l", "+", *"sponsoring", "Enter"):
         page.keyboard.press(key)
@@ -50,8 +51,8 @@ def test_labels_are_discovered_merged_and_corrected(start_server, page, tmp_path
     page.keyboard.press(keys["account"])
     expect(toast).to_contain_text("Labelled a text account")
 
-    page.get_by_role("link", name="Labels", exact=True).click()
-    page.get_by_role("link", name="Edit billing").click()
+    follow(page.get_by_role("link", name="Labels", exact=True))
+    follow(page.get_by_role("link", name="Edit billing"))
     assert_accessible(page)
     page.get_by_label("Name").fill("Account")
     page.keyboard.press("Enter")
@@ -73,10 +74,10 @@ def test_labels_are_discovered_merged_and_corrected(start_server, page, tmp_path
     expect(toast).to_contain_text("Labelled a text delivery")
     answered[SLIP] = "delivery"
 
-    page.get_by_role("link", name="Dashboard").click()
+    follow(page.get_by_role("link", name="Dashboard"))
     page.get_by_role("button", name="Finish now").click()
     expect(page.get_by_role("heading", name="Labelling is finished")).to_be_visible()
-    page.get_by_role("navigation").get_by_role("link", name="Export").click()
+    follow(page.get_by_role("navigation").get_by_role("link", name="Export"))
     page.get_by_label("Format").select_option("jsonl")
     with page.expect_download() as saved:
         page.get_by_role("button", name="Download", exact=True).click()
@@ -103,6 +104,7 @@ def test_every_page_is_accessible_and_fits_a_phone(start_server, new_page):
         project.answer(question.id, truth[question.text])
         text_id = question.id
     server = start_server()
+    server.wait_until("shop", "finished")
     home = f"{server.url}/projects/shop"
     wide, phone = new_page(), new_page(color_scheme="dark", viewport={"width": 375, "height": 740})
 
@@ -126,6 +128,8 @@ def test_every_page_is_accessible_and_fits_a_phone(start_server, new_page):
     for address in addresses:
         for page in (wide, phone):
             assert page.goto(address).status == (404 if address.endswith("lost") else 200)
+            if address.endswith("annotate"):
+                expect(page.get_by_text("The budget is spent")).to_be_visible()
             assert_accessible(page)
             assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), address
 
@@ -152,7 +156,8 @@ def test_settings_are_changed_and_a_file_is_added_midway(start_server, page, tmp
     assert (settings.threshold, settings.offer_none) == (0.901, True)
     assert settings.context_columns == ("shop",)
 
-    page.locator("input[type=file]").set_input_files(more)
+    with next_page(page):
+        page.locator("input[type=file]").set_input_files(more)
     page.get_by_label("Text column").select_option("title")
     expect(page.locator("th", has_text="title")).to_contain_text("text")
     page.get_by_label("Also join").select_option("body")
@@ -181,7 +186,7 @@ def test_codebook_order_keywords_model_and_learners_from_the_pages(start_server,
     expect(page.get_by_text("Purple inside")).to_be_visible()
     page.get_by_role("button", name="Move fig up").click()
     expect(page.locator(".row .chip")).to_have_text(["apple", "fig", "pear"])
-    page.get_by_role("link", name="Edit pear").click()
+    follow(page.get_by_role("link", name="Edit pear"))
     page.get_by_role("button", name="Suggest keywords").click()
     page.get_by_role("button", name="+ pears").click()
     page.get_by_role("button", name="Save").click()
@@ -192,6 +197,10 @@ def test_codebook_order_keywords_model_and_learners_from_the_pages(start_server,
     )
 
     page.goto(f"{home}/export")
+    page.get_by_label("Format").select_option("jsonl")
+    page.get_by_role("button", name="Finish now").click()
+    expect(page.get_by_text("Labelling is not finished")).to_be_hidden()
+    expect(page.get_by_label("Format")).to_have_value("jsonl")
     page.get_by_role("button", name="Prepare the model").click()
     with page.expect_download() as saved:
         page.get_by_role("link", name="Download the model").click()
@@ -200,6 +209,6 @@ def test_codebook_order_keywords_model_and_learners_from_the_pages(start_server,
     page.goto(f"{home}/compare")
     page.get_by_role("button", name="Compare").click()
     expect(page.locator(".row", has_text="the yardstick")).to_contain_text("100.0%")
-    page.get_by_role("button", name="Use logistic").click()
+    page.get_by_role("button", name="Use logistic").press("Enter")  # a redraw keeps the focus
     expect(page.locator("#toast")).to_contain_text("Changed the learner")
     assert project.settings.learner == "logistic"

@@ -4,8 +4,13 @@ import pytest
 from playwright.sync_api import expect
 
 import fewlabel
-from tests.support import wait_for
-from tests.support.browser import assert_accessible, press_and_wait, shown_text
+from tests.support.browser import (
+    assert_accessible,
+    next_page,
+    press_and_wait,
+    shown_text,
+    slow_request,
+)
 
 TEXTS = [f"text number {number}" for number in range(26)]
 
@@ -38,15 +43,14 @@ def press(page, *keys):
 
 def test_a_slow_answer_leaves_the_focus_where_the_user_moved_it(project, server, visit, page):
     visit("/browse?q=number")
-    rows, toast, held = page.locator("[data-row]"), page.locator("#toast"), []
+    rows, toast = page.locator("[data-row]"), page.locator("#toast")
     expect(rows.first).to_be_focused()
     expect(rows.first.locator("mark")).to_have_text("number")
 
-    page.route("**/browse?q=number", lambda redraw: held.append(redraw), times=1)
-    press(page, "1")
-    wait_for(lambda: page.title() and held)  # a call lets Playwright hand over the request
-    press(page, "j")
-    held[0].continue_()
+    with slow_request(page, "**/browse?q=number") as wait_for_the_redraw:
+        press(page, "1")
+        wait_for_the_redraw()
+        press(page, "j")
     expect(toast).to_contain_text("Labelled a text a")
     press(page, "2")
     expect(toast).to_contain_text("Labelled a text b")
@@ -72,6 +76,50 @@ def test_a_slow_answer_leaves_the_focus_where_the_user_moved_it(project, server,
     server.kill()
     press(page, "/", "x")
     expect(page.get_by_role("alert")).to_contain_text("may be out of date")
+
+
+def test_keys_pressed_ahead_of_the_server_act_in_order_on_their_own_rows(project, visit, page):
+    toast = page.locator("#toast")
+    visit("/browse")
+    with slow_request(page, "**/label"):
+        press(page, "1", "2", "j", "1", "j", "3", "u")
+    expect(toast).to_have_text("Undone: Labelled a text c")
+    assert labels_of(project)[:3] == ["b", "a", None]
+
+    visit("/browse?label=b&source=human")
+    with slow_request(page, "**/label"):
+        press(page, "1", "3", "u")  # the row leaves the list before the second key's turn
+    expect(toast).to_have_text("Undone: Labelled a text a")
+
+    visit("/labels")
+    with slow_request(page, "**/label-order"):
+        press(page, "J", "J", "J")
+    expect(page.locator(".row .chip")).to_have_text(["b", "c", "a"])
+
+
+def test_a_label_made_for_a_search_is_undone_after_its_texts(project, visit, page):
+    toast = page.locator("#toast")
+    visit("/browse?q=25")
+    press(page, "/", "Escape")
+    expect(page.get_by_label("Search")).to_have_value("25")
+
+    press(page, "l", *"tyop", "Enter")
+    expect(toast).to_contain_text("Labelled 1 text tyop")
+    press(page, "u", "u")
+
+    expect(toast).to_have_text("Undone: Added the label tyop")
+    assert not any(labels_of(project))
+
+
+def test_a_change_that_was_made_is_not_blamed_for_a_failed_redraw(project, visit, page):
+    visit("/browse")
+    page.route("**/browse", lambda redraw: redraw.abort(), times=1)
+
+    press(page, "1")
+
+    expect(page.get_by_role("alert")).to_contain_text("may be out of date")
+    page.get_by_role("button", name="Undo").click()
+    expect(page.locator("#toast")).to_have_text("Undone: Labelled a text a")
 
 
 def test_texts_are_asked_again_split_and_erased_by_keyboard(project, visit, page):
@@ -138,7 +186,8 @@ def test_a_project_is_changed_from_two_places_archived_and_deleted(project, serv
 
     visit("/settings")
     page.get_by_label("Name", exact=True).fill("done")
-    press(page, "Enter")
+    with next_page(page):
+        press(page, "Enter")
     expect(page.locator(".project-name")).to_have_text("done")
     page.get_by_role("button", name="Delete the project").click()
     page.get_by_role("dialog").get_by_role("button", name="Delete the project").click()

@@ -7,7 +7,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.support import sample_label_names, sample_labels, wait_for, write_csv
-from tests.support.browser import assert_accessible, press_and_wait, shown_text
+from tests.support.browser import assert_accessible, follow, next_page, press_and_wait, shown_text
 
 BUDGET = 100
 
@@ -28,7 +28,8 @@ def test_a_file_goes_in_and_a_labelled_dataset_comes_out(start_server, page, tmp
 
     page.goto(server.url)
     assert_accessible(page)
-    page.locator("input[type=file]").set_input_files(file)
+    with next_page(page):
+        page.locator("input[type=file]").set_input_files(file)
     expect(page.get_by_role("heading", name="600 rows")).to_be_visible()
     expect(page.get_by_label("Text column")).to_have_value("message")
     filled_in = [
@@ -60,7 +61,7 @@ def test_a_file_goes_in_and_a_labelled_dataset_comes_out(start_server, page, tmp
     assert status["encoded_texts"] == 600
     assert status["lower_bound"] < status["estimate"] < 1
 
-    page.get_by_role("link", name="Review auto-labels").click()
+    follow(page.get_by_role("link", name="Review auto-labels"))
     first = page.locator("[data-row]").first
     expect(first).to_be_focused()
     expect(first.locator(".similar li").first).to_be_visible()
@@ -72,12 +73,14 @@ def test_a_file_goes_in_and_a_labelled_dataset_comes_out(start_server, page, tmp
     correction = next(name for name in names if name != was)
     page.keyboard.press(str(names.index(correction) + 1))
     expect(page.locator("#toast")).to_contain_text(f"Labelled a text {correction}")
+    # A label that has no auto-label left gives way to the next.
+    shown_label = page.locator(".side [aria-current] .chip").inner_text()
     accepted = page.locator("[data-row] > .text").all_text_contents()
     assert corrected not in accepted
     page.keyboard.press("a")
     expect(page.locator("#toast")).to_contain_text(f"Labelled {len(accepted)} text")
 
-    page.get_by_role("link", name="Export").click()
+    follow(page.get_by_role("link", name="Export"))
     expect(page.get_by_text("600 rows filled, 0 empty")).to_be_visible()
     expect(page.get_by_text(re.compile(r"Expect about \d+ error")).first).to_be_visible()
     exported = [json.loads(line) for line in download(page, "JSONL", "all").splitlines()]
@@ -87,7 +90,7 @@ def test_a_file_goes_in_and_a_labelled_dataset_comes_out(start_server, page, tmp
         for source in ("human", "accepted", "auto", "guess")
     }
     assert by_source["human"] == answered | {corrected: correction}
-    assert by_source["accepted"] == dict.fromkeys(accepted, was)
+    assert by_source["accepted"] == dict.fromkeys(accepted, shown_label)
     assert sum(map(len, by_source.values())) == 600
     auto = by_source["auto"]
     assert len(auto) >= 50
@@ -98,7 +101,7 @@ def test_a_file_goes_in_and_a_labelled_dataset_comes_out(start_server, page, tmp
     assert {row["label_source"] for row in table} == {"human", "accepted", ""}
     assert sum(bool(row["label"]) for row in table) == BUDGET + 1 + len(accepted)
 
-    page.get_by_role("link", name="Dashboard").click()
+    follow(page.get_by_role("link", name="Dashboard"))
     page.get_by_label("New budget").fill(str(BUDGET + 5))
     page.get_by_role("button", name="Carry on").click()
     assert shown_text(page) not in answered

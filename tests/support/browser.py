@@ -2,13 +2,14 @@
 
 import os
 import shutil
+from contextlib import contextmanager
 from urllib.parse import urlsplit
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
-from tests.support import skip_outside_ci
+from tests.support import skip_outside_ci, wait_for
 
 LOOPBACK = ("127.0.0.1", "localhost")
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
@@ -65,6 +66,27 @@ def assert_accessible(page):
     found = Axe().run(page).response["violations"]
     serious = [each for each in found if each["impact"] in ("serious", "critical")]
     assert [(each["id"], each["nodes"][0]["html"][:200]) for each in serious] == [], page.url
+
+
+def next_page(page):
+    """Around a step that opens another page, whose controls show before its scripts have run."""
+    return page.expect_event("load")
+
+
+def follow(control):
+    """Click what leads to another page, and wait until that can be used."""
+    with next_page(control.page):
+        control.click()
+
+
+@contextmanager
+def slow_request(page, address):
+    """Holds back the next request to this address. Call what it gives to wait for that request."""
+    held = []
+    page.route(address, lambda route: held.append(route), times=1)
+    # Playwright hands over a request only during a call.
+    yield lambda: wait_for(lambda: page.title() and held)
+    wait_for(lambda: page.title() and held)[0].continue_()
 
 
 def shown_text(page):

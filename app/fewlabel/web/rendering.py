@@ -11,6 +11,7 @@ from markupsafe import Markup, escape
 
 from fewlabel.phrases import counted, join_names, percent
 from fewlabel.projects.labels import load_labels
+from fewlabel.projects.progress import worker_is_alive
 from fewlabel.projects.scope import Scope
 from fewlabel.terms import NONE_OF_THESE
 from fewlabel.web.access import Visit
@@ -53,6 +54,7 @@ def render(
             "project": scope.project,
             "settings": scope.project.settings,
             "labels": load_labels(scope),
+            "worker_is_alive": lambda: worker_is_alive(scope.db),
             "here": here,
             "api": f"{base}/api{here.removeprefix(base)}",
         }

@@ -35,7 +35,6 @@ def dashboard(visit: Visiting) -> Response:
             imports=imports_of(scope),
             by_import=dict(details.get("accuracy_by_import", ())),
             training=progress.round_is_due(scope),
-            worker_alive=progress.worker_is_alive(scope.db),
         )
 
 
@@ -49,6 +48,7 @@ def export_page(visit: Visiting) -> Response:
             scope,
             outlooks=exporting.outlooks(scope),
             finished=progress.is_finished(scope),
+            stopping=asking.why_stopped(scope),
             formats=formats.EXPORT_FORMATS,
             label_studio_config=formats.label_studio_config,
             imports=imports_of(scope),
