@@ -69,7 +69,7 @@ def late(path: Path, seed: int) -> dict[str, float]:
     settings = NO_TARGET.changed(budget=200)
     simulation, trainer = Simulation(read(path), settings=settings), Trainer()
     corpus, names = corpus_of(simulation.texts, "auto"), simulation.names
-    order = np.random.default_rng(seed).permutation(len(names)).tolist()
+    order = np.roll(range(len(names)), seed).tolist()  # each seed holds back another label
     labels, last = [LabelSpec(names[label]) for label in order], (len(names) - 1,)
     truth = [(order.index(*simulation.answer_to(number)),) for number in range(corpus.size)]
     answers: list[Answer] = []
@@ -78,14 +78,15 @@ def late(path: Path, seed: int) -> dict[str, float]:
         known, guesses = len(answers), result.predictions
         for question in result.queue[: settings.batch]:
             number, guess = question.number, guesses.labels_of(question.number)
-            asking = Asking(question.reason, guess, guesses.score[number], known, corpus.size, last)
+            asking = Asking(question.reason, guess, guesses.score[number], known, corpus.size)
             given = guess if truth[number] == last else truth[number]
             answers.append(Answer(number, given, How.ASKED, asking))
-    after = trainer.run(corpus, replace(request, labels=labels)).predictions
+    earlier = [replace(a, asking=replace(a.asking, later_labels=last)) for a in answers]
+    after = trainer.run(corpus, replace(request, labels=labels, answers=earlier)).predictions
     auto = np.flatnonzero(after.auto)
     return {
         "auto-labels kept": len(auto) / result.predictions.auto.sum(),
-        "of those right": np.mean([after.labels_of(number) == truth[number] for number in auto]),
+        "of those right": np.mean([after.labels_of(n) == truth[n] for n in auto] or np.nan),
     }
 
 
@@ -121,7 +122,7 @@ def main() -> None:
     runs = [cases[options.case](options.file, seed) for seed in range(options.seeds)]
     for name in runs[0]:
         values = [run[name] for run in runs]
-        print(f"{name}: {np.mean(values):.3f} ({', '.join(f'{each:.3f}' for each in values)})")
+        print(f"{name}: {np.nanmean(values):.3f} ({', '.join(f'{each:.3f}' for each in values)})")
 
 
 if __name__ == "__main__":

@@ -86,7 +86,7 @@ class Judge:
         if late := late_labels(request.answers):
             tests = fair_tests(request.answers, but_for=late)
             exact, _ = grader.asked(tests)
-            likeness = Likeness(late, pool.named(corpus, request.labels)[0], training, pool.space)
+            likeness = Likeness(late, pool.named(corpus, request.labels), training, pool.space)
             self._earlier = calibration(exact + imported if imported else exact, tests), likeness
 
     def confidence(self, numbers: Numbers, features: Features, verdicts: Verdicts) -> Floats:

@@ -16,7 +16,7 @@ from fewlabel.learning.teachers import Teacher
 from fewlabel.learning.training import Training
 from fewlabel.terms import How
 
-_LIKE_IT = 1.3  # even shares of the pool, by a label's name and again by its examples
+_LIKE_IT = 2  # even shares of the pool, by each teacher of a label's name and by its examples
 _MOST_LIKE_IT = 0.5
 _NAMES_WORTH_HEEDING = 0.5
 
@@ -40,19 +40,19 @@ def fair_tests(answers: Sequence[Answer], but_for: Set[int] = frozenset()) -> li
 class Likeness:
     """0 or more for the texts that may have a late label: many, as it may be a common one."""
 
-    def __init__(self, late: set[int], by_names: Teacher, training: Training, space: Space):
-        self._late, self._by_names = sorted(late), by_names
+    def __init__(self, late: set[int], named: list[Teacher], training: Training, space: Space):
+        self._late = sorted(late)
+        self._named = named if training.default.worth_of_names >= _NAMES_WORTH_HEEDING else []
         examples = training.lessons.targets[:, self._late]
-        has_examples = examples.any(axis=0)
-        self._examples = training.lessons.features.surroundings.T @ examples[:, has_examples]
+        if self._named:  # else a label with no example scores 0 everywhere, so any text may have it
+            examples = examples[:, examples.any(axis=0)]
+        self._examples = training.lessons.features.surroundings.T @ examples
         share = min(_LIKE_IT / training.lessons.targets.shape[1], _MOST_LIKE_IT)
         self._bars = np.quantile(self._scores(space.pool), 1 - share, axis=0)
-        if not has_examples.all() and training.default.worth_of_names < _NAMES_WORTH_HEEDING:
-            self._bars[:] = -np.inf
 
     def __call__(self, features: Features) -> Floats:
         return (self._scores(features) - self._bars).max(axis=1)
 
     def _scores(self, features: Features) -> Floats:
-        by_examples = features.surroundings @ self._examples
-        return np.hstack([self._by_names(features)[:, self._late], by_examples])
+        by_names = [teacher(features)[:, self._late] for teacher in self._named]
+        return np.hstack([*by_names, features.surroundings @ self._examples])

@@ -49,7 +49,7 @@ def test_a_late_label_with_a_meaningless_name_is_known_by_its_examples(word_job,
     auto = np.flatnonzero(job.run(finish=True).predictions.auto)
 
     assert before.sum() > 1500
-    assert (len(auto) > 1000 and job.share_right(auto) > 0.95) if examples else not len(auto)
+    assert (len(auto) > 800 and job.share_right(auto) > 0.95) if examples else not len(auto)
 
 
 def test_the_target_waits_for_checks_that_could_use_the_new_label(word_job):
