@@ -63,6 +63,18 @@ def test_splitting_asks_the_labels_texts_again_outside_the_budget(app):
     assert app.labels()[2] == "post"
 
 
+def test_splitting_decides_no_tie_and_leaves_no_excluded_text_with_half_its_labels(make):
+    pairs = [("tied", "x"), ("tied", "y"), ("excluded", "x|y"), *(("outvoted", c) for c in "xyy")]
+    app = make([{"text": text, "label": label} for text, label in pairs], multi_label=True)
+    app.call("POST", "/bulk/exclude", {"filter": {"q": "excluded"}})
+
+    app.call("POST", app.label_path("x") + "/split", {"into": ["x1", "x2"]})
+    app.call("POST", "/bulk/include", {"filter": {}})
+
+    assert app.labels() == [None] * 3 + [["y"]] * 3
+    assert sorted(app.answer_all(lambda text: "x1")) == ["excluded", "tied"]
+
+
 def test_keys_stay_put_through_every_change(app):
     app.call("PUT", "/label-order", {"labels": ["post", "fee"]})
     app.call("PATCH", app.label_path("fee"), {"name": "charge", "colour": 7})

@@ -1,7 +1,8 @@
 """Changing the labels. No answer is rewritten, so each change can be undone."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from sqlalchemy import select, update
@@ -127,7 +128,7 @@ def split_label(scope: Scope, name: str, into: Sequence[str]) -> Done:
     label = load_labels(scope).named(name)
     if len({label_key(part) for part in into}) < 2:
         raise FewlabelError("Name at least two labels to split it into.")
-    text_ids = _texts_with(scope, tables.verdicts, {label.id})
+    text_ids = [text_id for text_id, leads in _votes_for(scope, label.id) if leads]
     before = apply_changes(scope, {label.id: _RETIRED})
     added = insert_labels(scope, [LabelSpec(part) for part in into])
     scope.revise(finish_requested=False)
@@ -165,7 +166,7 @@ def apply_changes(scope: Scope, changes: Changes) -> Changes:
             apply_changes(scope, {label.id: {"key": None}})
     moved = {i for i, successor in old.successors.items() if new.successors[i] != successor}
     if moved:
-        verdicts.settle(scope, _texts_with(scope, tables.answers, moved))
+        verdicts.settle(scope, _texts_with(scope, moved))
     return {i: {f: getattr(old.by_id[i], f) for f in values} for i, values in changes.items()}
 
 
@@ -186,14 +187,17 @@ def when_added(scope: Scope) -> dict[int | None, int]:
 
 
 def is_in_use(scope: Scope, label_id: int) -> bool:
-    """An answer counts though it is tied or outvoted, or its text is excluded."""
+    return any(_votes_for(scope, label_id))
+
+
+def _votes_for(scope: Scope, label_id: int) -> Iterator[tuple[int, bool]]:
+    """Each text, even an excluded one, with a vote for the label, and whether that wins or ties."""
     leading_here = {i for i, now in load_labels(scope).successors.items() if now == label_id}
-    return any(
-        label_id in (vote.labels or ())
-        for ids in batches(_texts_with(scope, tables.answers, leading_here), verdicts.IDS_AT_ONCE)
-        for history in verdicts.histories_of(scope, ids).values()
-        for vote in standing_votes(history)
-    )
+    for ids in batches(_texts_with(scope, leading_here), verdicts.IDS_AT_ONCE):
+        for text_id, history in verdicts.histories_of(scope, ids).items():
+            votes = Counter(vote.labels or () for vote in standing_votes(history))
+            if counts := [count for labels, count in votes.items() if label_id in labels]:
+                yield text_id, max(counts) == max(votes.values())
 
 
 def _key_swap(labels: Labels, label_id: int, key: str | None) -> dict[int, dict[str, Any]]:
@@ -211,7 +215,8 @@ def _log(scope: Scope, summary: str, undo: Changes) -> int:
     return log_action(scope, summary, before={"labels": [[i, v] for i, v in undo.items()]})
 
 
-def _texts_with(scope: Scope, table: Any, label_ids: set[int]) -> list[int]:
+def _texts_with(scope: Scope, label_ids: set[int]) -> list[int]:
+    table = tables.answers
     mine = scope.project.owns(table.c.text_id)
     stored = scope.db.scalars(select(table.c.labels).where(mine).distinct())
     touched = [packed for packed in stored if label_ids.intersection(unpack(packed) or ())]
