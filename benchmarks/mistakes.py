@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from runs import NOISE, csv_files, print_table, read
+from runs import NOISE, ROWS, csv_files, print_table, read
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import KFold, cross_val_predict
 
@@ -30,8 +30,8 @@ ANSWERS, DISPUTES = 500, 50
 class Hunt:
     """Each run gives the flipped share of our top disputes, and of the peer's."""
 
-    def __init__(self, path: Path, encoder: str):
-        self.records, self.trainer = read(path), Trainer()
+    def __init__(self, path: Path, rows: int, encoder: str):
+        self.records, self.trainer = read(path, rows), Trainer()
         self.settings = Settings(target_accuracy=1, encoder=encoder)
         clean = Simulation(self.records, settings=self.settings)
         self.labels = [LabelSpec(name) for name in clean.names]
@@ -74,12 +74,13 @@ def main() -> None:
     parser.add_argument("files", type=Path, nargs="+", help="CSV files, or a folder of them")
     parser.add_argument("--seeds", type=int, default=20, help="for random texts")
     parser.add_argument("--asked-seeds", type=int, default=3)
+    parser.add_argument("--rows", type=int, default=ROWS, help="of each file")
     parser.add_argument("--encoder", default=AUTO_ENCODER)
     options = parser.parse_args()
     warnings.filterwarnings("ignore", "Number of classes in training fold")  # a rare label
 
     def row(path: Path) -> list[str]:
-        hunt, cells = Hunt(path, options.encoder), [path.stem]
+        hunt, cells = Hunt(path, options.rows, options.encoder), [path.stem]
         for run, seeds in ((hunt.random, options.seeds), (hunt.asked, options.asked_seeds)):
             ours, peer = 100 * np.array([run(seed) for seed in range(seeds)]).T
             cells += [f"{ours.mean():.1f}", f"{peer.mean():.1f}"]

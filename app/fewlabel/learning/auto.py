@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from fewlabel.learning.arrays import Floats
+from fewlabel.learning.arrays import Flags, Floats
 from fewlabel.learning.lessons import Lessons
 from fewlabel.learning.regression import Regression
 from fewlabel.learning.space import Features, Space, closeness
@@ -41,7 +41,8 @@ class AutoModel:
         self._trust = trust = self._regression.mix.trust.tolist()
         self.by_names = [said + self._even for said in self._said]  # one for each teacher
         self.worth_of_names = self._regression.mix.worth_of_names
-        held_out = self._regression.held_out(np.tensordot(np.float32(trust), priors, 1))
+        self._named = np.tensordot(np.float32(trust), priors, 1)
+        held_out = self.held_out_scores(lessons.targets)
         self._link = task.link(held_out, lessons.targets, lessons.fair_weights)
         self.held_out = self._link(held_out)
 
@@ -62,6 +63,10 @@ class AutoModel:
         close = closeness(features.surroundings, self._lessons.features.surroundings)
         said = [teacher(features) - self._even for teacher in self._teachers]
         return self._link(self._scores(features, said, close))
+
+    def held_out_scores(self, targets: Floats | Flags) -> Floats:
+        """For each lesson, had the others been answered so. 0 stands for an even share."""
+        return self._regression.held_out(targets - self._even, self._named)
 
     def _on_lessons(self, teacher: Teacher) -> Floats:
         rows = self._lessons.pool_rows

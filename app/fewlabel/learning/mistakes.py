@@ -6,7 +6,7 @@ witness still sees a reason for the answer.
 """
 
 import numpy as np
-from scipy.special import softmax
+from scipy.special import expit, softmax
 
 from fewlabel.learning.arrays import Floats
 from fewlabel.learning.inputs import Numbers
@@ -24,6 +24,9 @@ _MOST_SUPPORT = 0.4  # that the model may give an answer and still dispute it
 _LEAST_SUPPORT = 1e-4  # so that no witness has a veto
 # Each witness's say, fitted by logistic regression to flipped answers on public sets.
 _MODEL, _NAMES, _WORDING, _DISCRIMINANT, _HABIT, _SHARE = 0.45, 0.5, 1.2, 0.45, 1.4, -1.0
+_SECOND_LOOK = 1.2
+_ROUGHNESS = 0.15  # of a regression's scores, taken as shares of belief
+_ODDS_AGAINST_A_SLIP = 2.2  # in logs: one answer in ten
 _USUAL_MIX_UPS = 2  # of each label, before any is seen
 
 
@@ -34,16 +37,15 @@ def second_opinions(pool: Pool, training: Training) -> tuple[dict[int, LabelSet]
     label_sets, which = distinct_sets(held_out.guesses)
     said = {a.number: label_sets[index] for a, index in zip(answers, which, strict=True)}
 
-    rows, credit = _suspects(pool, training, held_out)
     disputes = [
         Dispute(answers[row].number, said[answers[row].number], float(held_out.scores[row]))
-        for row in rows[np.argsort(credit)][: min(np.sum(credit < 0), MOST_DISPUTES)]
+        for row in _disputed(pool, training, held_out)[:MOST_DISPUTES]
     ]
     return said, disputes
 
 
-def _suspects(pool: Pool, training: Training, held_out: Verdicts) -> tuple[Numbers, Floats]:
-    """Lessons that the model doubts, and their credit: under 0 if a random label would get more."""
+def _disputed(pool: Pool, training: Training, held_out: Verdicts) -> Numbers:
+    """Lessons that get less credit than a random label would, the least credible first."""
     targets = training.lessons.targets
     gaps = np.abs(held_out.probabilities - targets)
     # A slip is a label that the model rules out, even if it is torn between two others.
@@ -54,13 +56,26 @@ def _suspects(pool: Pool, training: Training, held_out: Verdicts) -> tuple[Numbe
     def over_chance(belief: Floats) -> Floats:
         return np.log(targets.shape[1] * (belief + _LEAST_SUPPORT))
 
-    credit = _MODEL * over_chance(support[rows])
+    by_model, by_others = _MODEL * over_chance(support[rows]), np.zeros(len(rows))
     # Of a label that was left out, the model alone can speak.
     at_issue = (gaps[rows] + _LEAST_SUPPORT * targets[rows]).argmax(axis=1)
     given = np.flatnonzero(targets[rows, at_issue])
     for say, beliefs in _witnesses(pool, training, rows) if len(rows) else ():
-        credit[given] += say * over_chance(beliefs[given, at_issue[given]])
-    return rows, credit
+        by_others[given] += say * over_chance(beliefs[given, at_issue[given]])
+    credit = by_model + by_others
+    by_model[given] = _second_look(training, rows, credit)[given, at_issue[given]]
+    order = np.argsort(by_model + by_others)
+    return rows[order[credit[order] < 0]]
+
+
+def _second_look(training: Training, rows: Numbers, credit: Floats) -> Floats:
+    """The model's credit for each label of these lessons, once slips no longer teach it."""
+    model, targets = training.default, training.lessons.targets.astype(np.float32)
+    slipped = expit(-credit - _ODDS_AGAINST_A_SLIP)[:, None]
+    targets[rows] += slipped * (model.held_out[rows] - targets[rows])
+    even = 1 / targets.shape[1]
+    belief = (model.held_out_scores(targets)[rows] + even).clip(min=0)
+    return _SECOND_LOOK * np.log((belief + _ROUGHNESS) / (even + _ROUGHNESS))
 
 
 def _witnesses(pool: Pool, training: Training, rows: Numbers) -> list[tuple[float, Floats]]:

@@ -83,10 +83,10 @@ class Regression:
         )
         return Correction(linear, self.mix.closeness * dual)
 
-    def held_out(self, expected: Floats) -> Floats:
-        """Each lesson's scores from all the other lessons (equation 5.12)."""
-        dual = self._inverse @ (self._targets - expected)
-        return self._targets - dual / np.diag(self._inverse)[:, None]
+    def held_out(self, targets: Floats, expected: Floats) -> Floats:
+        """Each lesson's scores from all the other lessons' targets (equation 5.12)."""
+        dual = self._inverse @ (targets - expected)
+        return targets - dual / np.diag(self._inverse)[:, None]
 
 
 def _kernels(features: Features) -> Iterator[Floats]:
