@@ -36,12 +36,13 @@ def read_workbook(file: File, choices: Choices) -> Table:
         _check_size(zipfile.ZipFile(stream), file.name)
     stream.seek(0)
     try:
-        book = file.stack.enter_context(calamine.CalamineWorkbook.from_filelike(stream))
-        sheets = [s for s in book.sheets_metadata if s.typ == calamine.SheetTypeEnum.WorkSheet]
-        names = [sheet.name for sheet in sheets]
-        shown = [s.name for s in sheets if s.visible == calamine.SheetVisibleEnum.Visible]
-        chosen = find(choices.sheet, names) if choices.sheet else None
-        sheet = _likeliest(book, [chosen] if chosen else shown or names, choices)
+        # Closing it frees the file's bytes and its table of strings; the sheet has its own cells.
+        with calamine.CalamineWorkbook.from_filelike(stream) as book:
+            sheets = [s for s in book.sheets_metadata if s.typ == calamine.SheetTypeEnum.WorkSheet]
+            names = [sheet.name for sheet in sheets]
+            shown = [s.name for s in sheets if s.visible == calamine.SheetVisibleEnum.Visible]
+            chosen = find(choices.sheet, names) if choices.sheet else None
+            sheet = _likeliest(book, [chosen] if chosen else shown or names, choices)
     except calamine.PasswordError:
         raise FewlabelError(f"{file.name} has a password; save a copy without one.") from None
     except calamine.CalamineError as error:
