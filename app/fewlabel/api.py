@@ -165,6 +165,7 @@ class Project:
 
     def export(self, path: AnyPath, *, format: str | None = None, **options: Any) -> WriteReport:
         """Options: include ("human", "auto" or "all"), labelled_only, import_id, with_votes."""
+        self._handle.store.check_may_overwrite(_path(path))
         with self._handle.read() as scope:
             return formats.write_file(exporting.dataset(scope, **options), _path(path), format)
 
@@ -191,6 +192,7 @@ class Project:
         """Save the model as one file. Returns how often it agrees with the project's labels."""
         from fewlabel.worker import studying, training
 
+        self._handle.store.check_may_overwrite(_path(path))
         training.encode_now(self._handle, on_progress or (lambda *_: None))
         return studying.export_model(self._handle, _path(path))
 

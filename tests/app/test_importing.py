@@ -176,6 +176,19 @@ def test_adding_a_file_keeps_all_work_and_reopens_the_loop(make):
     assert [row["text"] for row in app.export(import_id=second)] == ["one", "three", "four"]
 
 
+def test_one_column_of_an_export_holds_the_texts_of_every_file(make, tmp_path):
+    app = make([{"text": "one"}])
+    app.project.import_data([{"Text": "two", "label": "x"}])
+
+    app.project.export(out := tmp_path / "out.csv")
+
+    assert [(row["text"], row.get("Text")) for row in app.export()] == [
+        ("one", None),
+        ("two", "two"),
+    ]
+    assert make(out, name="again").find(label="x") == ["two"]
+
+
 @pytest.mark.parametrize("existing", [False, True])
 def test_a_fault_in_the_last_row_leaves_nothing(make, tmp_path, monkeypatch, existing):
     monkeypatch.setattr(importing, "ROWS_PER_TRANSACTION", 3)

@@ -1,6 +1,7 @@
 import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 
@@ -121,11 +122,15 @@ def test_a_damaged_backup_changes_nothing(owner, tmp_path):
     assert ok(owner.get("projects/shop"))["texts"] == 40
 
 
-def test_a_backup_overwrites_neither_the_database_nor_a_good_backup_with_nothing(
-    owner, home, tmp_path, monkeypatch
-):
-    with pytest.raises(FewlabelError, match="the database itself"):
-        fewlabel.backup(home / "fewlabel.db")
+def test_nothing_is_written_over_the_database(owner, home):
+    project = fewlabel.Project("shop")
+
+    for write in (fewlabel.backup, project.export_model, partial(project.export, format="csv")):
+        with pytest.raises(FewlabelError, match="the database itself"):
+            write(home / "fewlabel.db")
+
+
+def test_a_good_backup_is_not_overwritten_with_nothing(owner, tmp_path, monkeypatch):
     fewlabel.backup(backup := tmp_path / "a.db")
     good = backup.read_bytes()
 

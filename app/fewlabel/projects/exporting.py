@@ -86,6 +86,13 @@ def _filled(scope: Scope, include: str) -> Mask:
     return standing.of_kind(*INCLUDED[include]) & (standing.labels != NO_GUESS)
 
 
+def _text_column_to_fill(first: Import, later: Import) -> str | None:
+    """Where a later file names its text's column otherwise, the first file's gets the text too."""
+    name, *others = first.text_columns
+    lacking = name in first.column_names and name not in later.column_names
+    return name if lacking and not others else None
+
+
 @dataclass
 class _Records:
     scope: Scope
@@ -103,7 +110,10 @@ class _Records:
         confidences, by_model = as_exported(standing.confidence).data, standing.of_kind(*MODEL).data
         votes = self._votes() if self.with_votes else {}
         for found in self.imports:
+            shared = _text_column_to_fill(self.imports[0], found)
             for number, text, cells in every_row(self.scope, found):
+                if shared and number is not None:
+                    cells[shared] = text
                 if number is not None and (place := places[number]) != NO_GUESS:
                     source = sources[kinds[number]]
                     confidence = confidences[number] if by_model[number] else None

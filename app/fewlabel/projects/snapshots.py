@@ -17,8 +17,7 @@ _NOT_COPIED = ("search", "alembic", "upload_parts")  # by the start of their nam
 
 def write_snapshot(store: Store, path: Path) -> None:
     """Write one SQLite file, whichever database is in use. It appears whole or not at all."""
-    if not store.shared and Path(str(store.url.database)).resolve() == path.resolve():
-        raise FewlabelError(f"{path} is the database itself; choose another file.")
+    store.check_may_overwrite(path)
     try:
         with tempfile.TemporaryDirectory(dir=path.parent, prefix=".fewlabel-") as folder:
             draft = Path(folder, "snapshot.db")

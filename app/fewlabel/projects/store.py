@@ -121,6 +121,10 @@ class Store:
             if len(self._cache) > CACHE_ENTRIES:
                 self._cache.popitem(last=False)
 
+    def check_may_overwrite(self, path: Path) -> None:
+        if not self.shared and Path(str(self.url.database)).resolve() == path.resolve():
+            raise FewlabelError(f"{path} is the database itself; choose another file.")
+
     def wipe_deleted(self) -> None:
         """Leave no copy of deleted data in SQLite's files. Writers wait while it is rewritten.
 
