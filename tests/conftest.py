@@ -1,4 +1,5 @@
 import os
+import random
 import secrets
 from contextlib import ExitStack
 
@@ -29,6 +30,12 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("FEWLABEL_HOME", str(folder))
     monkeypatch.delenv("FEWLABEL_DATABASE_URL", raising=False)
     return folder
+
+
+@pytest.fixture(autouse=True)
+def same_random_texts():
+    """Those that are asked before the first round, or once its queue is empty."""
+    random.seed(0)
 
 
 @pytest.fixture

@@ -73,15 +73,16 @@ def test_a_full_disk_refuses_plainly_and_work_resumes_when_there_is_room(
     helpers.create_project(api, "shop", tickets(300))
     server.wait_until("shop", "labelling")
     given = helpers.answer_some(api, "shop", 9)
-    questions = [ok(api.post("projects/shop/next")) for _ in range(200)]
-    large = helpers.upload(api, tickets(20_000, first=300))
+    # Few enough that the database's log has not started over, which would leave room in it.
+    questions = [ok(api.post("projects/shop/next")) for _ in range(60)]
+    large = helpers.upload(api, content := tickets(20_000, first=300))
     filler = Path(f"/proc/{server.process.pid}/root{home}/filler")
     with suppress(OSError):
         filler.write_bytes(bytes(16 << 20))
 
     refused = [
         api.post("projects/shop/imports", json={"upload": large}),
-        api.post("uploads?file_name=a.csv", content=tickets(100)),
+        api.post("uploads?file_name=a.csv", content=content),
     ]
     for question in questions:  # the database's log may have room for a few more
         if not (response := helpers.answer(api, "shop", question)).is_success:
@@ -211,6 +212,7 @@ def test_offline_it_runs_on_wording_until_a_retry_and_damaged_caches_are_rebuilt
     cache.symlink_to(cache_folder())
     ok(server.api.post("projects/shop/retry"))
     wait_for(lambda: server.status("shop")["encoded_texts"] == 120)
+    next_round(server)  # this one may have begun before there were vectors
     assert next_round(server)["encoder_problem"] is None
     assert "Running on wording alone" not in dashboard()
 

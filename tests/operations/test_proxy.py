@@ -16,7 +16,7 @@ from playwright.sync_api import expect
 import fewlabel
 from tests.operations.helpers import PASSWORD
 from tests.support import skip_outside_ci, wait_for, write_csv
-from tests.support.browser import press_and_wait, shown_text
+from tests.support.browser import follow, next_page, press_and_wait, shown_text
 from tests.support.server import free_port
 
 DOCS = Path(__file__).parents[2] / "docs" / "team.md"
@@ -89,16 +89,16 @@ def test_a_team_does_the_job_under_https_and_a_prefix(public, new_page, tmp_path
     ada.goto(url)
     ada.get_by_label("Name").fill("ada")
     ada.get_by_label("Password").fill(PASSWORD)
-    ada.get_by_role("button", name="Sign in").click()
-    ada.locator("input[type=file]").set_input_files(
-        write_csv(tmp_path / "shop.csv", [["text"], *([text] for text in TEXTS)])
-    )
+    follow(ada.get_by_role("button", name="Sign in"))
+    with next_page(ada):
+        ada.locator("input[type=file]").set_input_files(
+            write_csv(tmp_path / "shop.csv", [["text"], *([text] for text in TEXTS)])
+        )
     ada.locator("input[name=name]").fill("café 50%? #1")
     ada.locator("input[name=labels]").fill("delivery, billing")
     ada.get_by_text("More settings").click()
     ada.locator("[name='settings.encoder']").fill("none")
-    ada.get_by_role("button", name="Start labelling").click()
-    ada.wait_for_url("**/annotate")
+    follow(ada.get_by_role("button", name="Start labelling"))
     project = ada.url.removesuffix("/annotate")
 
     ada.goto(f"{project}/team")
@@ -108,7 +108,7 @@ def test_a_team_does_the_job_under_https_and_a_prefix(public, new_page, tmp_path
     bo.goto(link)
     bo.get_by_label("Choose a name").fill("bo")
     bo.get_by_label("Choose a password").fill(PASSWORD)
-    bo.get_by_role("button", name="Join").click()
+    follow(bo.get_by_role("button", name="Join"))
     abandoned = shown_text(bo)
 
     ada.goto(f"{project}/annotate")
@@ -116,7 +116,7 @@ def test_a_team_does_the_job_under_https_and_a_prefix(public, new_page, tmp_path
     assert {answered, abandoned} == TEXTS
     press_and_wait(ada, "1")
     expect(ada.get_by_text("The last texts are on other screens")).to_be_visible()
-    bo.get_by_role("link", name="bo", exact=True).click()
+    follow(bo.get_by_role("link", name="bo", exact=True))
     assert shown_text(ada) == abandoned
     press_and_wait(ada, "2")
 
@@ -134,7 +134,7 @@ def test_a_team_does_the_job_under_https_and_a_prefix(public, new_page, tmp_path
     }
 
     secrets = [cookie["value"] for page in (ada, bo) for cookie in page.context.cookies()]
-    bo.get_by_role("button", name="Sign out", exact=True).click()
+    follow(bo.get_by_role("button", name="Sign out", exact=True))
     bo.goto(f"{project}/annotate")
     expect(bo.get_by_role("heading", name="Sign in")).to_be_visible()
 
