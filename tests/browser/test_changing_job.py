@@ -7,7 +7,14 @@ from playwright.sync_api import expect
 
 import fewlabel
 from tests.support import sample_labels, wait_for, write_csv
-from tests.support.browser import assert_accessible, follow, next_page, press_and_wait, shown_text
+from tests.support.browser import (
+    assert_accessible,
+    follow,
+    next_page,
+    press_and_wait,
+    shown_text,
+    unhurried_texts,
+)
 
 COMMON = ("delivery", "billing", "account")
 SLIP = "Where is my parcel? The courier has not delivered it and the tracking is stuck."
@@ -25,10 +32,10 @@ def test_labels_are_discovered_merged_and_corrected(start_server, page, tmp_path
     page.goto(server.first_page)
     page.get_by_label("Target").fill("100")
     page.get_by_role("button", name="Start labelling").click()
-    keys, answered = {}, {}
+    keys, answered, asked = {}, {}, unhurried_texts(page, "inbox")
     while len(answered) < 90:
-        text = shown_text(page)
-        if text not in truth:  # which texts are asked depends on when each round ends
+        text = next(asked)
+        if text not in truth:
             press_and_wait(page, "ArrowRight")
             continue
         label = answered[text] = truth[text]

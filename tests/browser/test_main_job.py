@@ -3,11 +3,19 @@
 import csv
 import json
 import re
+from itertools import islice
 
 from playwright.sync_api import expect
 
-from tests.support import sample_label_names, sample_labels, wait_for, write_csv
-from tests.support.browser import assert_accessible, follow, next_page, press_and_wait, shown_text
+from tests.support import sample_label_names, sample_labels, write_csv
+from tests.support.browser import (
+    assert_accessible,
+    follow,
+    next_page,
+    press_and_wait,
+    shown_text,
+    unhurried_texts,
+)
 
 BUDGET = 100
 
@@ -43,16 +51,9 @@ def test_a_file_goes_in_and_a_labelled_dataset_comes_out(start_server, page, tmp
     page.get_by_role("button", name="Start labelling").click()
 
     answered = {}
-    shown_text(page)
-    wait_for(lambda: server.status("tickets")["encoded_texts"] == 600)
-    for _ in range(BUDGET // 20):
-        before = server.status("tickets")["round"]
-        for _ in range(20):
-            text = shown_text(page)
-            answered[text] = truth[text]
-            press_and_wait(page, str(names.index(truth[text]) + 1))
-        # A person is slower than a round, and this is not.
-        wait_for(lambda before=before: server.status("tickets")["round"] > before)
+    for text in islice(unhurried_texts(page, "tickets"), BUDGET):
+        answered[text] = truth[text]
+        press_and_wait(page, str(names.index(truth[text]) + 1))
     assert len(answered) == BUDGET
     expect(page.get_by_role("heading", name="The budget is spent")).to_be_visible()
     assert_accessible(page)

@@ -9,6 +9,9 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
+from fewlabel.projects.progress import round_is_due
+from fewlabel.projects.schema import open_store
+from fewlabel.projects.scope import Handle
 from tests.support import skip_outside_ci, wait_for
 
 LOOPBACK = ("127.0.0.1", "localhost")
@@ -100,3 +103,23 @@ def press_and_wait(page, *keys):
     for key in keys:
         page.keyboard.press(key)
     page.locator(".stage:not([data-old])").wait_for(state="attached")
+
+
+def unhurried_texts(page, project):
+    """The annotation page's texts, for someone who waits until the worker has nothing to do.
+
+    Those are the same in every run, and so is what the model learns from them.
+    """
+    handle = Handle(open_store(), project)
+
+    def at_rest():
+        with handle.read() as scope:
+            return scope.project.fully_encoded and not round_is_due(scope)
+
+    shown_text(page)  # a random one, as there has been no round yet
+    follow(page.get_by_role("link", name="Dashboard"))
+    wait_for(at_rest)
+    follow(page.get_by_role("link", name="Annotate", exact=True).first)
+    while True:
+        yield shown_text(page)
+        wait_for(at_rest)
