@@ -28,7 +28,7 @@ class Assessment:
     imports: Numbers
     weights: Floats
     exact: Floats  # the chance of being wholly right
-    overlap: Floats | None  # the expected F1, which with one label a text is the same
+    overlap: Floats | None  # the expected F1 (the same, with one label); None if untested
     sizes: Floats  # the mean size of the guess and the truth: micro-F1 weighs texts by it
     confidence: Floats
     rng: np.random.Generator
@@ -43,7 +43,9 @@ class Assessment:
         return {position: interval for position, interval in each.items() if interval}
 
     def share_right(self, rows: Flags) -> Interval | None:
-        return _interval(self.exact[rows], self.weights[rows], 1, self.rng) if rows.any() else None
+        if self.overlap is None or not rows.any():
+            return None
+        return _interval(self.exact[rows], self.weights[rows], 1, self.rng)
 
     def share_right_by_label(self, rows: Flags) -> dict[int, Interval]:
         each = (self.share_right(rows & has_label) for has_label in self.guesses.T)

@@ -32,7 +32,7 @@ def test_a_late_label_reopens_the_estimate_and_keeps_the_auto_labels_unlike_it(s
 
     auto = job.run(finish=True).predictions.auto
 
-    assert job.result.accuracy is None
+    assert job.result.accuracy is job.result.auto_accuracy is None
     assert "A label was added" in job.result.note
     assert auto.sum() > before.sum() / 2
     assert job.share_right(np.flatnonzero(auto)) > 0.9
