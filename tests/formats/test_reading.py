@@ -45,6 +45,15 @@ def test_a_label_column_of_another_name_is_used_only_when_chosen(save, read):
     assert preview(path).suggested_label_column == "category"
 
 
+def test_a_multi_label_import_finds_a_column_named_labels(save, read):
+    path = save("text,Labels\nsoup,cold|late\n")
+
+    assert read(path).pairs == [("soup", None)]
+    assert read(path, multi_label=True).pairs == [("soup", ("cold", "late"))]
+    assert preview(path, Choices(multi_label=True)).label_column == "Labels"
+    assert read(save("text,labels,label\nsoup,x,y\n"), multi_label=True).pairs == [("soup", ("y",))]
+
+
 def test_the_label_column_can_be_left_as_an_ordinary_one(save, read):
     record = read(save("text,label\na,x\n"), label="").records[0]
 

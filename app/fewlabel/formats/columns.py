@@ -111,6 +111,10 @@ def find(name: str, paths: Sequence[str]) -> str | None:
     return matches[0] if matches else None
 
 
+def usual_label_name(paths: Sequence[str], *, multi_label: bool) -> str:
+    return "labels" if multi_label and not find("label", paths) else "label"
+
+
 def find_unasked(name: str, paths: Sequence[str], table: Table) -> str | None:
     found = find(name, paths)
     if found in table.repeated:

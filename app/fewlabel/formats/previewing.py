@@ -60,7 +60,8 @@ def _describe(table: Table, choices: Choices, result: Preview) -> None:
     paths = result.columns = columns.field_paths(table.columns, head)
     result.rows = [[_shown(row, path) for path in paths] for row in head[:SHOWN_ROWS]]
     result.row_count = len(head)
-    result.label_column = columns.find(choices.label or table.label or "label", paths)
+    usual = columns.usual_label_name(paths, multi_label=choices.multi_label)
+    result.label_column = columns.find(choices.label or table.label or usual, paths)
     if choices.label == "":
         result.label_column = None
     text = [columns.find(name, paths) for name in choices.text or [table.text or "text"]]

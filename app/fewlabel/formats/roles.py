@@ -36,7 +36,8 @@ def assign_roles(table: Table, choices: Choices) -> Roles:
         return found or name  # in JSON, a key may first appear on any row
 
     if choices.label is None:
-        label = table.label or columns.find_unasked("label", paths, table)
+        usual = columns.usual_label_name(paths, multi_label=choices.multi_label)
+        label = table.label or columns.find_unasked(usual, paths, table)
     else:
         label = chosen(choices.label) if choices.label else None
     roles = Roles([], label, chosen(choices.id) if choices.id else None)
