@@ -105,7 +105,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("files", type=Path, nargs="+")
     parser.add_argument("--encoder", default=ENGLISH)
-    parser.add_argument("--label", default="label", help="the label column")
+    parser.add_argument("--label", help="the label column")
     parser.add_argument("--rows", type=int, default=4000)
     parser.add_argument("--unseen", type=int, default=1000)
     parser.add_argument("--multi-label", action="store_true")
