@@ -17,7 +17,7 @@ _MOST_EVIDENCE = 3000
 _MOST_IMPORTED = 150
 _IMPORTED_ODDNESS = 0.15
 _CHOSEN_WEIGHT = 0.5  # of a text that was asked for a reason, beside a check
-_HELD_OUT_WEIGHT, _LEAST_WEIGHT = 0.5, 0.25
+_HELD_OUT_WEIGHT = 0.5
 
 
 class _Test(NamedTuple):
@@ -29,6 +29,10 @@ class _Test(NamedTuple):
     weight: float
 
 
+def _worth(answers_known: int, answers_given: int) -> float:
+    return min(4 * (answers_known + 10) / (answers_given + 10), 1)
+
+
 class Grader:
     def __init__(
         self, corpus: Corpus, request: RoundRequest, training: Training, expected: Expectations
@@ -36,7 +40,8 @@ class Grader:
         self._corpus, self._training, self._expected = corpus, training, expected
         self._answers_known = len(request.answers)
         # Accepting teaches little.
-        self._taught = sum(answer.how is not How.ACCEPTED for answer in request.answers)
+        teaching = [answer for answer in request.answers if answer.how is not How.ACCEPTED]
+        self._places = {answer.number: place for place, answer in enumerate(teaching)}
         self._can_hold_out = request.settings.learner == "auto"
         self._held_out = training.task.verdicts(training.default.held_out)
 
@@ -84,7 +89,7 @@ class Grader:
     def _tests(self, answers: Sequence[Answer]) -> Iterator[_Test]:
         """A guess by a model that knew much less says little about today's.
 
-        Where it says next to nothing, as when answers outran the rounds, today's model guesses
+        Where there was none, or the answers had far outrun the rounds, today's model guesses
         instead, trained without that answer.
         """
         learnt = self._training.answers if self._can_hold_out else []
@@ -94,8 +99,9 @@ class Grader:
             if not (asking := answer.asking):
                 continue
             guess, score, known = asking.guess, asking.score, asking.answers_known
-            weight = 0 if guess is None else min(4 * (known + 10) / (self._taught + 10), 1)
-            if weight < _LEAST_WEIGHT and (row := rows.get(answer.number)) is not None:
+            weight = _worth(known, len(self._places))
+            outrun = weight < _HELD_OUT_WEIGHT and _worth(known, self._places[answer.number]) < 1
+            if (guess is None or outrun) and (row := rows.get(answer.number)) is not None:
                 guess, score = label_sets[which[row]], float(self._held_out.scores[row])
                 known, weight = self._answers_known, _HELD_OUT_WEIGHT
             if guess is not None:

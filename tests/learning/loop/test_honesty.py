@@ -105,15 +105,16 @@ def test_accepting_auto_labels_in_bulk_does_not_throw_the_evidence_away(word_job
     assert job.run().accuracy.lower > before.lower - 0.02
 
 
+@pytest.mark.parametrize("first_guess", [None, (0,)])
 @pytest.mark.parametrize("learnable", [True, False])
-def test_answers_that_outran_every_round_still_test_the_model(word_job, learnable):
+def test_answers_that_outran_every_round_still_test_the_model(word_job, learnable, first_guess):
     job = word_job([(number % 3,) for number in range(2000)], target_accuracy=1)
     if not learnable:
         job.truth = [(label,) for label in np.random.default_rng(0).integers(3, size=2000).tolist()]
-    no_model = Asking(Reason.CHECK, None, 0, 0, job.corpus.size)
-    job.change(answers=[Answer(n, job.truth[n], How.ASKED, no_model) for n in range(300)])
+    untaught = Asking(Reason.CHECK, first_guess, 0.34, 0, job.corpus.size)
+    job.change(answers=[Answer(n, job.truth[n], How.ASKED, untaught) for n in range(300)])
 
     accuracy = job.run().accuracy
 
     assert accuracy.estimate == pytest.approx(job.share_right(job.free()), abs=0.05)
-    assert accuracy.estimate - accuracy.lower < 0.06
+    assert accuracy.estimate - accuracy.lower < 0.07  # 150 random tests give at most 0.067
