@@ -39,7 +39,7 @@ class AutoModel:
         priors = np.reshape(self._said, (len(named), *lessons.targets.shape)).astype(np.float32)
         self._regression = Regression(lessons, priors, rng)
         self._trust = trust = self._regression.mix.trust.tolist()
-        self.by_names = [said + self._even for said in self._said]  # one for each teacher
+        self.by_names = [said + self._even for said in self._said]  # one for each teacher, if any
         self.worth_of_names = self._regression.mix.worth_of_names
         self._named = np.tensordot(np.float32(trust), priors, 1)
         held_out = self.held_out_scores(lessons.targets)
